@@ -1,0 +1,214 @@
+"""Every benchmark input: `load("moons", 1000, seed=0)`.
+
+A name is a shape, then any variants, joined by `+`: `moons+sorted`, `blobs10-7d+float32+cosine`.
+A shape is a key of `SHAPES`, or `blobs<clusters>[-<features>d]` for `make_blobs` at its defaults.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_blobs, make_circles, make_moons
+
+Labelled = tuple[Any, np.ndarray]
+Shape = Callable[[int, int], Labelled]
+
+
+class Data(NamedTuple):
+    X: Any
+    labels: np.ndarray
+    # The metric and its parameters. Without them each method uses its own default.
+    options: dict[str, Any]
+
+
+def moons(n: int, seed: int) -> Labelled:
+    return make_moons(n, noise=0.05, random_state=seed)
+
+
+def circles(n: int, seed: int) -> Labelled:
+    return make_circles(n, noise=0.03, factor=0.5, random_state=seed)
+
+
+def blobs(n: int, seed: int, clusters: int, features: int = 2, **spread: Any) -> Labelled:
+    # A small n, as in the warm-up, gets fewer clusters, so that each keeps three points.
+    clusters = max(2, min(clusters, n // 3))
+    return make_blobs(n, n_features=features, centers=clusters, random_state=seed, **spread)
+
+
+def scattered(n: int, seed: int, size: int) -> Labelled:
+    """Clusters of `size` points, on an area that grows with their number."""
+    reach = 10 * (n / size) ** 0.5
+    return blobs(n, seed, n // size, center_box=(-reach, reach))
+
+
+def embedding(n: int, seed: int, clusters: int) -> Labelled:
+    X, labels = blobs(n, seed, clusters, 384, cluster_std=8)
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    return X, labels
+
+
+def distant_pieces(n: int, seed: int) -> Labelled:
+    X, piece = blobs(n, seed, 10, center_box=(-1000, 1000))
+    return X, piece % 2
+
+
+def uneven_density(n: int, seed: int) -> Labelled:
+    """Half of each cluster lies in a centre a million times as dense as the rest."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(2, size=n)
+    return rng.normal(size=(n, 2)) * rng.choice([1e-3, 1], (n, 1)) + 20 * labels[:, None], labels
+
+
+def line(n: int, seed: int) -> Labelled:
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(2, size=n)
+    return np.outer(rng.random(n) + 1.5 * labels, [0.6, 0.8]), labels
+
+
+def one_giant(n: int, seed: int) -> Labelled:
+    small = max(3, n // 100)
+    return make_blobs([n - small, small], centers=[[0, 0], [12, 0]], random_state=seed)
+
+
+def lattice(n: int, seed: int) -> Labelled:
+    """Two square grids side by side, in shuffled order."""
+    side = int(np.ceil((n / 2) ** 0.5))
+    place, labels = np.divmod(np.random.default_rng(seed).permutation(n), 2)
+    return np.column_stack([place % side + labels * (side + 5.0), place // side]), labels
+
+
+def documents(n: int, seed: int) -> Labelled:
+    """Sparse rows like TF-IDF: 60 of 50,000 words, half of them from one of 20 topics."""
+    rng = np.random.default_rng(seed)
+    labels = rng.integers(20, size=n)
+    topical = rng.integers(300, size=(n, 30)) + 300 * labels[:, None]
+    words = np.hstack([topical, rng.integers(50_000, size=(n, 30))]).ravel()
+    entries = rng.random(words.size), (np.arange(n).repeat(60), words)
+    return sparse.csr_array(entries, shape=(n, 50_000)), labels
+
+
+def places(n: int, seed: int) -> Labelled:
+    """Latitudes and longitudes in radians."""
+    return blobs(n, seed, 10, center_box=(-1, 1), cluster_std=0.02)
+
+
+def two_labellings(n: int, seed: int, classes: int | None = None) -> Labelled:
+    """True labels, in the place of X, and predicted ones; by default all are distinct."""
+    rng = np.random.default_rng(seed)
+    return rng.permutation(n) % (classes or n), rng.permutation(n) % (classes or n)
+
+
+SHAPES: dict[str, Shape] = {
+    "moons": moons,
+    "circles": circles,
+    "scattered50": partial(scattered, size=50),
+    "scattered3": partial(scattered, size=3),
+    "embedding20": partial(embedding, clusters=20),
+    "embedding100": partial(embedding, clusters=100),
+    "distant-pieces": distant_pieces,
+    "uneven-density": uneven_density,
+    "line": line,
+    "one-giant": one_giant,
+    "lattice": lattice,
+    "documents": documents,
+    "places": places,
+    "classes100": partial(two_labellings, classes=100),
+    "classes-distinct": two_labellings,
+}
+
+
+def outlier_first(data: Data) -> Data:
+    """The first row of each of the first two clusters lies far from everything."""
+    X = data.X.copy()
+    X[[np.argmax(data.labels == 0), np.argmax(data.labels == 1)]] += [[50], [-50]]
+    return data._replace(X=X)
+
+
+def sorted_rows(data: Data) -> Data:
+    order = np.argsort(data.X[:, 0], kind="stable")
+    return data._replace(X=data.X[order], labels=data.labels[order])
+
+
+def mostly_noise(data: Data) -> Data:
+    return data._replace(labels=np.where(np.arange(len(data.labels)) % 10, -1, data.labels))
+
+
+def precomputed(data: Data) -> Data:
+    options = {"metric": "precomputed", "dimension": data.X.shape[1]}
+    return Data(cdist(data.X, data.X), data.labels, options)
+
+
+def with_options(data: Data, **options: Any) -> Data:
+    return data._replace(options=data.options | options)
+
+
+FAST_METRICS = ("sqeuclidean", "euclidean", "cosine")
+REAL_METRICS = (
+    *("cityblock", "chebyshev", "canberra", "braycurtis"),
+    *("correlation", "seuclidean", "mahalanobis"),
+)
+BINARY_METRICS = ("hamming", "jaccard")
+
+VARIANTS: dict[str, Callable[[Data], Data]] = {
+    "outlier-first": outlier_first,
+    "sorted": sorted_rows,
+    "rounded": lambda data: data._replace(X=data.X.round(2)),
+    "random-labels": lambda data: data._replace(labels=np.roll(data.labels, 1)),
+    "mostly-noise": mostly_noise,
+    "offset": lambda data: data._replace(X=data.X + 5e6),
+    "binary": lambda data: data._replace(X=data.X > np.median(data.X, axis=0)),
+    "float32": lambda data: data._replace(X=data.X.astype(np.float32)),
+    "dataframe": lambda data: data._replace(X=pd.DataFrame(data.X)),
+    "strings": lambda data: data._replace(labels=data.labels.astype(str).astype(object)),
+    "precomputed": precomputed,
+    "minkowski": partial(with_options, metric="minkowski", p=3),
+    **{
+        metric: partial(with_options, metric=metric)
+        for metric in (*FAST_METRICS, *REAL_METRICS, *BINARY_METRICS, "haversine")
+    },
+}
+
+
+def parse(name: str) -> tuple[Shape, list[Callable[[Data], Data]]]:
+    """The shape and the variants that `name` stands for."""
+    first, *rest = name.split("+")
+    if unknown := [variant for variant in rest if variant not in VARIANTS]:
+        raise ValueError(f"unknown variant {unknown[0]!r}; choose from {', '.join(VARIANTS)}")
+    variants = [VARIANTS[variant] for variant in rest]
+    if first in SHAPES:
+        return SHAPES[first], variants
+    if match := re.fullmatch(r"blobs([1-9]\d*)(?:-([1-9]\d*)d)?", first):
+        return partial(blobs, clusters=int(match[1]), features=int(match[2] or 2)), variants
+    raise ValueError(
+        f"unknown data set {first!r}; choose from blobs<clusters>[-<features>d], "
+        + ", ".join(SHAPES)
+    )
+
+
+def load(name: str, n: int, seed: int = 0) -> Data:
+    """Generate `n` rows of the data set `name`."""
+    shape, variants = parse(name)
+    data = Data(*shape(n, seed), {})
+    for variant in variants:
+        data = variant(data)
+    return data
+
+
+def fingerprint(data: Data) -> str:
+    """A hash of the values, their types and the options."""
+    X = data.X
+    parts = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
+    digest = hashlib.sha256(repr(sorted(data.options.items())).encode())
+    for part in (*parts, data.labels):
+        values = np.ascontiguousarray(part)
+        if values.dtype == object:
+            values = values.astype(bytes)
+        digest.update(f"{values.dtype.str}{values.shape}".encode())
+        digest.update(values.data)
+    return digest.hexdigest()[:16]
