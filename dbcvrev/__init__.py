@@ -1,3 +1,48 @@
 """Exact DBCV (Density-Based Clustering Validation), fast and in linear memory."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ._external import entropy_score, purity_score
+from ._score import dbcv_score
+
+if TYPE_CHECKING:
+    from . import compat, utils
+    from ._report import DBCVReport, dbcv_report
+    from ._scorer import dbcv_scorer, make_dbcv_scorer
+    from ._search import DBCVSearch
+
 __version__ = "0.1.0"
+__all__ = [
+    "DBCVReport",
+    "DBCVSearch",
+    "compat",
+    "dbcv_report",
+    "dbcv_score",
+    "dbcv_scorer",
+    "entropy_score",
+    "make_dbcv_scorer",
+    "purity_score",
+    "utils",
+]
+
+# Loaded on first use, so that `import dbcvrev` needs NumPy alone.
+_HOMES = {
+    "DBCVReport": "_report",
+    "DBCVSearch": "_search",
+    "dbcv_report": "_report",
+    "dbcv_scorer": "_scorer",
+    "make_dbcv_scorer": "_scorer",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    if name in __all__:
+        return import_module(f".{name}", __name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

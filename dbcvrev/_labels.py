@@ -1,0 +1,189 @@
+"""Labels of any form turned into small integers, and rows grouped by them."""
+
+import math
+import sys
+from collections.abc import Hashable
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._engine.contract import Indices
+from ._inputs import is_missing
+
+_NUMBER = (Real, Decimal, np.bool_)
+_NOT_WHOLE = "a fractional, infinite or complex number (numeric labels must be whole)"
+
+
+class Encoded(NamedTuple):
+    """Row `i` has the label `values[codes[i]]`. `values` is sorted and may hold unused labels."""
+
+    values: np.ndarray
+    codes: Indices
+
+
+class Groups(NamedTuple):
+    """The distinct non-noise labels in sorted order, and their rows, one label after another."""
+
+    labels: np.ndarray
+    sizes: Indices
+    rows: Indices
+    n_rows: int
+
+
+def group_rows(labels: Any, noise_label: Any) -> Groups:
+    """Check `labels` and group the rows that are not noise, keeping row order within a label."""
+    values, codes = encode(labels, "labels")
+    sizes = np.bincount(codes, minlength=len(values))
+    rows = _stable_argsort(codes, len(values))
+    for code in _noise_codes(values, noise_label):
+        start = sizes[:code].sum() if code else 0
+        after = rows[start + sizes[code] :]
+        rows = np.concatenate((rows[:start], after)) if start else after
+        sizes[code] = 0
+    used = sizes.nonzero()[0]
+    return Groups(values[used], sizes[used], rows, len(codes))
+
+
+def encode(labels: Any, name: str) -> Encoded:
+    """Check one label a row and number the labels in sorted order; errors call them `name`."""
+    if type(labels) is not np.ndarray:
+        pandas = sys.modules.get("pandas")
+        if pandas and isinstance(labels, pandas.DataFrame) and labels.shape[1] == 1:
+            labels = labels.iloc[:, 0]
+        if pandas and hasattr(labels, "factorize") and not _has_numpy_numbers(labels):
+            codes, distinct = labels.factorize()
+            _refuse(codes < 0, name, "a missing value")
+            return _sort_distinct(distinct.tolist(), codes, name)
+        labels = _as_array(labels, name)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
+    if labels.ndim != 1:
+        raise ValueError(f"{name} must be 1-D, one label a row; got shape {labels.shape}")
+    if not len(labels):
+        return Encoded(labels, np.empty(0, np.intp))
+
+    kind = labels.dtype.kind
+    if kind in "fmM":
+        _refuse(np.isnan(labels), name, "a missing value")
+    if kind == "f":
+        _refuse((labels != np.floor(labels)) | np.isinf(labels), name, _NOT_WHOLE)
+    if kind in "biuf":
+        return _encode_whole_numbers(labels)
+    if kind in "mM":
+        return Encoded(*np.unique(labels, return_inverse=True))
+    return _encode_objects(labels.tolist(), name)
+
+
+def _refuse(bad: np.ndarray, name: str, what: str) -> None:
+    if bad.any():
+        raise ValueError(f"{name} has {what} at row {bad.nonzero()[0][0]}")
+
+
+def _has_numpy_numbers(labels: Any) -> bool:
+    return isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "biuf"
+
+
+def _as_array(labels: Any, name: str) -> np.ndarray:
+    if hasattr(labels, "mask") and np.ma.is_masked(labels):
+        _refuse(np.ma.getmaskarray(labels), name, "a missing (masked) value")
+    if hasattr(labels, "__array__"):
+        return np.asarray(labels)
+    # NumPy's common type would turn a NaN among strings into "nan" and round large integers.
+    if isinstance(labels, list | tuple) and set(map(type, labels)) <= {int, np.int64, np.int32}:
+        array = np.asarray(labels)
+        if array.dtype.kind == "i":
+            return array
+    return np.asarray(labels, dtype=object)
+
+
+def _encode_whole_numbers(labels: np.ndarray) -> Encoded:
+    low, high = int(labels[labels.argmin()]), int(labels[labels.argmax()])
+    if high - low > 2 * len(labels) + 256 or max(-low, high) >= 2**62:
+        return Encoded(*np.unique(labels, return_inverse=True))
+    codes = labels.astype(np.intp, copy=False)
+    return Encoded(np.arange(low, high + 1).astype(labels.dtype), codes - low if low else codes)
+
+
+def _encode_objects(labels: list[Any], name: str) -> Encoded:
+    try:
+        distinct = list(dict.fromkeys(labels))
+    except TypeError as error:
+        row = next((i for i, label in enumerate(labels) if not isinstance(label, Hashable)), None)
+        where = "" if row is None else f" at row {row}"
+        raise ValueError(f"{name} must hold one number or string a row: {error}{where}") from None
+    code_of = dict(zip(distinct, range(len(distinct)), strict=True))
+    codes = np.fromiter(map(code_of.__getitem__, labels), np.intp, len(labels))
+    return _sort_distinct(distinct, codes, name)
+
+
+def _sort_distinct(distinct: list[Any], codes: Indices, name: str) -> Encoded:
+    """Check labels numbered in any order, and renumber them in sorted order, numbers first."""
+    types = set(map(type, distinct))
+    keys = distinct
+    if types != {str} and types != {int}:
+        _refuse(np.array([is_missing(v) for v in distinct], bool)[codes], name, "a missing value")
+        not_whole = [isinstance(v, (*_NUMBER, complex)) and not _is_whole(v) for v in distinct]
+        _refuse(np.array(not_whole, bool)[codes], name, _NOT_WHOLE)
+        keys = [(not isinstance(v, _NUMBER), v) for v in distinct]
+        _refuse_two_spellings(distinct, name)
+    try:
+        order = sorted(range(len(keys)), key=keys.__getitem__)
+    except TypeError as error:
+        raise ValueError(f"{name} mixes types that cannot be sorted: {error}") from None
+    values = np.fromiter(distinct, object, len(distinct))[order]
+    if types in ({int}, {float}, {bool}) and max(map(abs, distinct)) < 2**63:
+        values = values.astype(*types)
+    rank = np.empty(len(order), np.intp)
+    rank[order] = np.arange(len(order))
+    return Encoded(values, rank.take(codes))
+
+
+def _refuse_two_spellings(distinct: list[Any], name: str) -> None:
+    """Refuse 3 beside "3": a half-parsed column, which may mean one cluster or two."""
+    numbers = {str(int(v)) for v in distinct if isinstance(v, _NUMBER) and v != -1}
+    for value in distinct:
+        if isinstance(value, str) and value in numbers:
+            raise ValueError(f"{name} holds both the number {value} and the text {value!r}")
+
+
+def _is_whole(value: Any) -> bool:
+    if isinstance(value, Integral):
+        return True
+    return isinstance(value, _NUMBER) and math.isfinite(value) and value == int(value)  # type: ignore[arg-type]
+
+
+def _noise_codes(values: np.ndarray, noise_label: Any) -> list[int]:
+    """Where `values` holds the noise label, as a number or spelled as text."""
+    if noise_label is None:
+        return []
+    if isinstance(noise_label, bytes):
+        noise_label = noise_label.decode()
+    if isinstance(noise_label, str):
+        texts = [noise_label]
+        is_number = noise_label.removeprefix("-").isdecimal()
+        numbers = [int(noise_label)] if is_number else []
+    elif type(noise_label) is int or _is_whole(noise_label):
+        numbers = [int(noise_label)]
+        texts = [f"{numbers[0]}", f"{numbers[0]}.0"]
+    else:
+        raise ValueError(
+            f"noise_label must be a whole number, a string or None; got {noise_label!r}"
+        )
+    if values.dtype.kind in "biuf":
+        if not numbers or not len(values) or not int(values[0]) <= numbers[0] <= int(values[-1]):
+            return []
+        code = int(values.searchsorted(values.dtype.type(numbers[0])))
+        return [code] if int(values[code]) == numbers[0] else []
+    spellings = {*numbers, *texts, *map(str.encode, texts)}
+    return [code for code, value in enumerate(values.tolist()) if value in spellings]
+
+
+def _stable_argsort(codes: Indices, n_codes: int) -> Indices:
+    if n_codes <= 1 << 16:  # NumPy sorts narrow integers by radix
+        return codes.astype(np.uint8 if n_codes <= 1 << 8 else np.uint16).argsort(kind="stable")
+    row_bits = len(codes).bit_length()
+    keys = (codes << row_bits) | np.arange(len(codes))
+    keys.sort()
+    return keys & ((1 << row_bits) - 1)

@@ -1,0 +1,77 @@
+"""X and a metric turned into the engine's source of distances: points, a matrix or blocks."""
+
+from typing import Any
+
+import numpy as np
+
+from . import _inputs
+from ._blocks import make_blocks, read_parameter
+from ._engine.contract import FAST_METRICS, Indices, Points, Space
+from ._metrics import Metric
+from ._precomputed import make_matrix, read_distances
+
+# Moving the origin changes none of these.
+_SHIFT_INVARIANT = (
+    *("sqeuclidean", "euclidean", "cityblock", "chebyshev", "minkowski"),
+    *("seuclidean", "mahalanobis", "hamming"),
+)
+
+
+def read_data(X: Any, metric: Metric, n_labels: int) -> Any:
+    """Check `X` and return it as a float array, a CSR array or a distance matrix."""
+    if metric.name == "precomputed":
+        return read_distances(X, n_labels)
+    if type(X) is not np.ndarray and _inputs.is_sparse(X):
+        if metric.name not in FAST_METRICS or metric.params:
+            raise ValueError(
+                f"sparse X works with the metrics {', '.join(FAST_METRICS)}, unweighted; "
+                f"for {metric.name}, pass X.toarray()"
+            )
+        _inputs.check_table_shape(X.shape, n_labels)
+        return _inputs.as_canonical_csr(X)
+    X = _inputs.as_real_array(X)
+    _inputs.check_table_shape(X.shape, n_labels)
+    _inputs.check_finite(X, allow_nan=metric.name == "nan_euclidean")
+    return _inputs.as_floats(X, may_shift=metric.name in _SHIFT_INVARIANT)
+
+
+def make_space(X: Any, metric: Metric, rows: Indices, order_free: bool) -> Space:
+    """The distances among `rows`. With `order_free`, no bit of them depends on the row order."""
+    if metric.name == "precomputed":
+        return make_matrix(X)
+    if metric.name in ("cosine", "correlation"):
+        return Points(_directions(X, metric, rows), "cosine")
+    if metric.name in FAST_METRICS and not metric.params:
+        return Points(X, metric.name)
+    if metric.name == "nan_euclidean" and not np.isnan(X.min()):
+        return Points(X, "euclidean")
+    return make_blocks(X, metric, rows, order_free)
+
+
+def _directions(X: Any, metric: Metric, rows: Indices) -> Any:
+    """Vectors whose plain cosine distance is the metric: correlation is that of centred rows."""
+    centre = metric.name == "correlation"
+    if centre or metric.params:
+        weights = np.ones(X.shape[1])
+        if metric.params:
+            weights = read_parameter(metric, "w", X.shape[1])
+            X, weights = X[:, weights > 0], weights[weights > 0] / weights.max()
+        # Each row's scale is free; near 1, nothing below can overflow.
+        X = np.array(X, np.float64, order="C")
+        np.ldexp(X, -np.frexp(np.maximum(X.max(axis=1), -X.min(axis=1)))[1][:, None], out=X)
+        if centre:
+            X -= X[:, :1].copy()  # leaves a constant row exactly zero
+            X -= np.average(X, axis=1, weights=weights if metric.params else None)[:, None]
+        X *= np.sqrt(weights)
+
+    if isinstance(X, np.ndarray):
+        suspects = rows[(X[:, 0] == 0)[rows]]
+        zero = suspects[~X.any(axis=1)[suspects]] if len(suspects) else suspects
+    else:
+        zero = rows[np.diff(X.indptr)[rows] == 0]
+    if len(zero):
+        raise ValueError(
+            f"row {zero.min()} of X is {'constant' if centre else 'a zero vector'}, so its "
+            f"{metric.name} distance is undefined; drop it or label it as noise"
+        )
+    return X

@@ -1,0 +1,1 @@
+"""Slow, plain implementations that dbcvrev is tested and measured against."""
