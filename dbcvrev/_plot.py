@@ -1,0 +1,240 @@
+"""The pictures of a report and of a search. Users' text is drawn as typed, never as TeX."""
+
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Bbox
+
+from ._engine.contract import Floats
+from ._projection import Projection
+from ._report import printable
+from ._score import Evaluation
+
+_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
+# No white or grey in the scale: those are the page and the noise.
+_SHADES = LinearSegmentedColormap.from_list(
+    "validity", ["#b2182b", "#f46d43", "#e6c229", "#4db6a0", "#2b6cb8"], N=41
+)
+_VALIDITY = Normalize(-1, 1)
+_NOISE_GREY = "0.75"
+_PAIR = {"color": "black", "markerfacecolor": "none", "linewidth": 1.2, "zorder": 3}
+_SPARSENESS: dict[str, Any] = _PAIR | {"marker": "o", "markersize": 8}
+_SEPARATION: dict[str, Any] = _PAIR | {"marker": "x", "markersize": 6, "linestyle": ":"}
+_MAX_TICKS = 12
+
+
+def plot_points(
+    projection: Projection, found: Evaluation, marked: dict[int, str], title: str, ax: Axes | None
+) -> Axes:
+    """Draw every row, and the deciding pairs of the `marked` clusters."""
+    ax = _axes(ax, title)
+    points = projection.points
+    shades = np.rint(_VALIDITY(found.validity) * (_SHADES.N - 1)).astype(int)
+    # Noise has code -1 and so reads the entry appended here.
+    row_shades = np.append(np.where(found.sizes > 1, shades, _SHADES.N), _SHADES.N)[found.codes]
+    dot: dict[str, Any] = {"linestyle": "", "marker": "o", "markeredgewidth": 0}
+    size = np.clip(200 / np.sqrt(len(points)), 1, 5)
+    # A line of markers for each shade draws far faster than `scatter`. The worst go on top.
+    for shade in np.unique(row_shades)[::-1]:
+        colour = _NOISE_GREY if shade == _SHADES.N else _SHADES(shade)
+        x, y = points[row_shades == shade].T
+        ax.plot(x, y, color=colour, markersize=size, rasterized=len(points) > 10_000, **dot)
+    for at in marked:
+        ax.plot(*points[found.sparseness_rows[at]].T, **_SPARSENESS)
+        ax.plot(*points[found.separation_rows[at]].T, **_SEPARATION)
+
+    key = []
+    if marked:
+        key.append(Line2D([], [], label="sparseness pair", **_SPARSENESS))
+        key.append(Line2D([], [], label="separation pair", **_SEPARATION))
+    if (row_shades == _SHADES.N).any():
+        key.append(Line2D([], [], label="noise", color=_NOISE_GREY, **dot))
+    _add_key(ax, key, "Marked" if marked else None, len(marked), found)
+    _name_axes(ax, *projection.names)
+    if projection.isometric:
+        ax.set_aspect("equal", adjustable="datalim")
+    _add_validity_bar(ax)
+    _name_points(ax, [(name, points[found.sparseness_rows[at, 0]]) for at, name in marked.items()])
+    return ax
+
+
+def plot_clusters(found: Evaluation, marked: dict[int, str], title: str, ax: Axes | None) -> Axes:
+    """Draw a disc for each cluster, its area by size, and name the `marked` ones."""
+    ax = _axes(ax, title)
+    _name_axes(ax, "separation (from the nearest cluster)", "sparseness (within the cluster)")
+    if found.n_clusters < 2:
+        return _say(ax, "Fewer than two clusters: there is no separation to draw.")
+    scored = np.flatnonzero(found.nearest >= 0)
+    scored = scored[np.argsort(-found.sizes[scored], kind="stable")]
+    measures = np.column_stack([found.separation, found.sparseness])
+    drawn, validity = measures[scored], found.validity[scored]
+    if drawn.max() > 1e300 or (drawn.max() < 1e-280 and validity.any()):
+        return _say(ax, "The distances are too near the limits of float64 to draw; rescale X.")
+
+    _set_distance_scales(ax, drawn)
+    largest = np.clip(6000 / len(scored), 12, 300)
+    areas = np.maximum(largest * found.sizes[scored] / found.sizes.max(), 10)
+    colours = _SHADES(_VALIDITY(validity))
+    ax.scatter(*drawn.T, s=areas, c=colours, edgecolors="white", linewidths=0.3, zorder=2)
+    even = "validity 0: good clusters lie below"
+    key = ax.plot(ax.get_xlim(), ax.get_xlim(), "--", color="0.5", zorder=1, label=even)
+    _add_key(ax, key, "Named", len(marked), found)
+    _add_validity_bar(ax)
+    _name_points(ax, [(name, measures[at]) for at, name in marked.items()])
+    return ax
+
+
+def _set_distance_scales(ax: Axes, distances: Floats) -> None:
+    """Give both axes one logarithmic range, with a place for 0 if duplicates call for it."""
+    positive = distances[distances > 0]
+    low, high = (positive.min() / 2, positive.max() * 2) if len(positive) else (1.0, 10.0)
+    if len(positive) == distances.size:
+        ax.set(xscale="log", yscale="log")
+        high = max(high, low * 20)  # A narrower range would crowd in labels for the minor ticks.
+    else:
+        low = 10 ** np.floor(np.log10(low))
+        linear_decades = max(np.log10(high / low) / 8, 0.5)
+        ax.set_xscale("symlog", linthresh=low, linscale=linear_decades)
+        ax.set_yscale("symlog", linthresh=low, linscale=linear_decades)
+        low = -low / 2
+    ax.set(xlim=(low, high), ylim=(low, high))
+
+
+def plot_search(candidates: list[dict[str, Any]], scores: pd.Series, ax: Axes | None) -> Axes:
+    """Draw the best score at each value of the one or two parameters that vary most."""
+    if scores.isna().all():
+        return _say(_axes(ax, "DBCV search"), "No candidate found two clusters.")
+    names = dict.fromkeys(name for candidate in candidates for name in candidate)
+    scales = {name: _scale([each.get(name, "(not set)") for each in candidates]) for name in names}
+    varied = [name for name in scales if len(scales[name][1]) > 1]
+    shown = sorted(varied, key=lambda name: -len(scales[name][1]))[:2] or list(scales)[:1]
+    if not shown:
+        scales, shown = {"candidate": _scale(range(len(candidates)))}, ["candidate"]
+    places, ticks = zip(*(scales[name] for name in shown), strict=True)
+    grid = np.full([len(texts) for texts in ticks], np.nan)
+    np.fmax.at(grid, places, scores.to_numpy())
+
+    title = f"Best DBCV {scores.max():.4f} (star) of {len(scores):,} candidates"
+    if hidden := [name for name in varied if name not in shown]:
+        title += f"\nEach cell is the best over {', '.join(hidden)}"
+    ax = _axes(ax, title)
+    winner = [place[scores.argmax()] for place in places]
+    if len(shown) == 1:
+        _draw_curve(ax, grid)
+        _name_axes(ax, shown[0], "DBCV")
+        winner.append(scores.max())
+    else:
+        image = ax.imshow(grid.T, origin="lower", aspect="auto", interpolation="nearest")
+        ax.figure.colorbar(image, ax=ax, label="DBCV (grey: no score)")
+        ax.set_facecolor("0.9")
+        _name_axes(ax, *shown)
+    ax.plot(*winner, marker="*", markersize=16, color="white", markeredgecolor="black")
+    for axis, texts in zip((ax.xaxis, ax.yaxis), ticks, strict=False):
+        step = -(-len(texts) // _MAX_TICKS)
+        axis.set_ticks(range(0, len(texts), step), texts[::step], **_AS_TYPED)
+    if sum(len(label.get_text()) for label in ax.get_xticklabels()) > 40:
+        for label in ax.get_xticklabels():
+            label.set(rotation=30, horizontalalignment="right")
+    return ax
+
+
+def _draw_curve(ax: Axes, scores: Floats) -> None:
+    ax.plot(scores, marker="o", markersize=4)
+    if len(missing := np.flatnonzero(np.isnan(scores))):
+        floor = np.full(len(missing), 0.03)
+        ax.plot(missing, floor, "x", c="0.5", label="no score", transform=ax.get_xaxis_transform())
+        ax.legend()
+
+
+def _scale(values: Any) -> tuple[list[int], list[str]]:
+    """Each value's place on an axis, and the text at each place: numbers in order, then others."""
+    keys = [value if isinstance(value, Real) else " ".join(str(value).split()) for value in values]
+    distinct = sorted(dict.fromkeys(keys), key=lambda key: np.inf if isinstance(key, str) else key)
+    place = {key: at for at, key in enumerate(distinct)}
+    texts = [f"{key:.4g}" if isinstance(key, float | np.floating) else key for key in distinct]
+    return [place[key] for key in keys], [_shorten(printable(text)) for text in texts]
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= 50 else f"{text[:30]}…{text[-19:]}"
+
+
+def _axes(ax: Axes | None, title: str) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        _, ax = pyplot.subplots(figsize=(7.5, 5.5), layout="constrained")
+    ax.set_title(title, fontsize="medium", **_AS_TYPED)
+    return ax
+
+
+def _name_axes(ax: Axes, x: str, y: str) -> None:
+    ax.set_xlabel(printable(x), **_AS_TYPED)
+    ax.set_ylabel(printable(y), **_AS_TYPED)
+
+
+def _say(ax: Axes, message: str) -> Axes:
+    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes, wrap=True)
+    ax.set(xticks=[], yticks=[])
+    return ax
+
+
+def _add_validity_bar(ax: Axes) -> None:
+    ax.figure.colorbar(ScalarMappable(_VALIDITY, _SHADES), ax=ax, label="cluster validity")
+
+
+def _add_key(ax: Axes, key: list[Line2D], verb: str | None, count: int, found: Evaluation) -> None:
+    """Put the legend under the axes, where it hides no point and needs no search for room."""
+    partial = verb and count < found.n_clusters
+    if key:
+        ax.legend(
+            handles=key,
+            title=f"{verb}: the {count} costliest clusters" if partial else None,
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            borderaxespad=4.2,
+            ncols=3,
+            frameon=False,
+            fontsize="small",
+            title_fontsize="small",
+        )
+
+
+def _name_points(ax: Axes, names: list[tuple[str, Floats]]) -> None:
+    """Write each name beside its point, on the side with more room and clear of earlier names."""
+    ax.autoscale_view()
+    ax.apply_aspect()
+    to_points = 72 / ax.figure.dpi
+    centre = ax.transAxes.transform((0.5, 0.5)) * to_points
+    taken: list[Bbox] = []
+    for name, point in names:
+        text, origin = _shorten(name), ax.transData.transform(point) * to_points
+        inward = np.where(origin <= centre, 1, -1)
+        offset, size = inward * 9, inward * (7 * len(text) + 4, 12)
+        while (box := _box(origin + offset, size)).count_overlaps(taken):
+            offset[1] += inward[1] * 4
+        taken.append(box)
+        ax.annotate(
+            text,
+            tuple(point),
+            tuple(offset),
+            textcoords="offset points",
+            horizontalalignment="left" if inward[0] > 0 else "right",
+            verticalalignment="bottom" if inward[1] > 0 else "top",
+            arrowprops={"arrowstyle": "-", "linewidth": 0.5, "shrinkA": 0},
+            path_effects=[withStroke(linewidth=3, foreground="white")],
+            zorder=4,
+            in_layout=False,
+            **_AS_TYPED,
+        )
+
+
+def _box(corner: Floats, size: Floats) -> Bbox:
+    return Bbox(np.sort([corner, corner + size], axis=0))

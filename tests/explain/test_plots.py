@@ -1,0 +1,112 @@
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.figure import Figure
+from scipy import sparse
+from scipy.spatial.distance import cdist, pdist
+
+from dbcvrev import dbcv_report
+from dbcvrev._projection import project
+
+PRECOMPUTED = {"metric": "precomputed", "dimension": 2}
+
+
+def in_five_features(X):
+    return X @ np.linalg.qr(np.random.default_rng(0).normal(size=(5, 2)))[0].T
+
+
+def test_every_row_is_drawn_in_its_colour_and_the_pairs_are_marked(blobs):
+    X, y = blobs
+    y[:4] = -1, -1, -1, 7
+    report, ax = dbcv_report(X, y), Figure().subplots()
+    assert report.plot(ax) is ax
+    noise, *clusters = (line for line in ax.lines if line.get_linestyle() == "None")
+    assert noise.get_color() == "0.75"
+    assert noise.get_xydata().tolist() == X[:4].tolist()
+    drawn = np.vstack([line.get_xydata() for line in clusters])
+    assert sorted(drawn.tolist()) == sorted(X[4:].tolist())
+    lines = [line.get_xydata().tolist() for line in ax.lines]
+    for pair in report.to_frame().dropna().filter(like="_rows").to_numpy().ravel():
+        assert X[list(pair)].tolist() in lines
+
+
+def test_clusters_stand_at_their_separation_and_sparseness(blobs):
+    report = dbcv_report(*blobs)
+    drawn = report.plot_clusters(Figure().subplots()).collections[0].get_offsets()
+    expected = report.to_frame()[["separation", "sparseness"]].to_numpy()
+    assert sorted(drawn.tolist()) == sorted(expected.tolist())
+
+
+@pytest.mark.parametrize("scale", [1, 1e-100, 1e200])
+@pytest.mark.parametrize(
+    ("form", "metric"),
+    [
+        (in_five_features, None),
+        (lambda X: sparse.csc_matrix(in_five_features(X)), None),
+        (lambda X: cdist(X, X), "precomputed"),
+        (pdist, "precomputed"),
+    ],
+)
+def test_projection_of_flat_data_keeps_its_shape(blobs, form, metric, scale):
+    X, _ = blobs
+    projection = project(form(X) * scale, metric)
+    ratios = pdist(projection.points) / pdist(X)
+    assert ratios / ratios[0] == pytest.approx(1)
+    assert all("Projection" in name for name in projection.names)
+
+
+@pytest.mark.parametrize(
+    ("form", "options", "expected"),
+    [
+        (lambda X: X[:, :1], {}, "row"),
+        (lambda X: pd.DataFrame(X, columns=["$a^$", "b"]), {}, "$a^$"),
+        (sparse.csr_array, {}, "feature 1"),
+        (lambda X: X * 1e-100, {}, "feature 0 (in units of 1e-100)"),
+        (lambda X: np.round(X / 4).astype(int), {}, "feature 0"),
+        (lambda X: np.zeros((len(X), 4)), {}, "Projection: 4 features, principal component 1"),
+        (in_five_features, {"metric": "cosine"}, "Projection: 5 features, principal component 1"),
+        (
+            lambda X: np.where(X > 10, np.nan, X),
+            {"metric": "nan_euclidean"},
+            "feature 0 (missing values at the mean)",
+        ),
+        (pdist, PRECOMPUTED, "Projection: scaling of the distances, axis 1"),
+    ],
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+def test_every_input_form_draws_with_labels_as_typed(blobs, drawn_texts, form, options, expected):
+    X, y = blobs
+    labels = ["<b>", "$x", r"$\oops{$"]
+    report = dbcv_report(form(X), np.array(labels)[y], **options)
+    assert {*labels, expected} <= set(drawn_texts(report.plot()))
+    assert set(labels) <= set(drawn_texts(report.plot_clusters()))
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_distances_beyond_float64_are_explained(blobs, drawn_texts, scale):
+    X, y = blobs
+    assert "rescale X" in "".join(drawn_texts(dbcv_report(X * scale, y).plot_clusters()))
+
+
+@pytest.mark.parametrize(
+    ("X", "options"),
+    [
+        (np.ones((1, 3)), {}),
+        (sparse.csr_array(np.eye(2, 3)), {}),
+        (np.zeros((1, 1)), PRECOMPUTED),
+    ],
+)
+def test_fewer_than_two_clusters(drawn_texts, X, options):
+    with pytest.warns(UserWarning):
+        report = dbcv_report(X, [-1] * X.shape[0], **options)
+    assert "noise" in drawn_texts(report.plot())
+    assert "Fewer than two" in "".join(drawn_texts(report.plot_clusters()))
+
+
+def test_only_the_costliest_of_many_clusters_are_marked(drawn_texts):
+    labels = np.arange(400) // 4
+    report = dbcv_report(np.random.default_rng(0).normal(size=(400, 2)), labels)
+    ax = report.plot()
+    assert "Marked: the 10 costliest clusters" in drawn_texts(ax)
+    worst = report.to_frame()["validity"].nsmallest(10).index
+    assert {text.get_text() for text in ax.texts} == set(worst.astype(str))

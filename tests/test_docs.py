@@ -1,0 +1,52 @@
+"""Run the Python blocks of each page, in order, as a reader would: a script in an empty folder."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^( *)```python\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
+
+
+def script_of(page):
+    """The page's code, each line at its own line number so that tracebacks point into the page."""
+    text, script = page.read_text(encoding="utf-8"), ""
+    for block in BLOCK.finditer(text):
+        script += "\n" * (text.count("\n", 0, block.start(2)) - script.count("\n"))
+        script += re.sub(f"(?m)^{block[1]}", "", block[2])
+    return script
+
+
+def run_page(page, folder):
+    script = folder / f"{page.stem}_page.py"
+    script.write_text(script_of(page), encoding="utf-8")
+    path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": path, "MPLBACKEND": "Agg"}
+    return subprocess.run(
+        [sys.executable, script], cwd=folder, env=environment, capture_output=True, text=True
+    )
+
+
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))] if script_of(page)
+]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_code_runs(page, tmp_path):
+    result = run_page(page, tmp_path)
+    assert result.returncode == 0, result.stderr
+
+
+def test_a_fault_in_a_later_block_is_found_at_its_line(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "```python\nx = 0\n```\n```text\nno code\n```\n- a\n  ```python\n  1 / x\n  ```\n"
+    )
+    result = run_page(page, tmp_path)
+    assert "line 9" in result.stderr
+    assert "ZeroDivisionError" in result.stderr
