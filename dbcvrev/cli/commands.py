@@ -1,0 +1,228 @@
+"""`dbcvrev score`, `explain` and `tune`. Each imports what it needs when it runs."""
+
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import click
+
+from .. import __version__, entropy_score, purity_score
+from .._report import DBCVReport, dbcv_report
+from . import options as shared
+from . import output
+
+if TYPE_CHECKING:
+    from .reading.dataset import Dataset
+
+
+class _Program(click.Group):
+    """Turns every error and warning into one line on standard error."""
+
+    def main(self, *args: Any, **kwargs: Any) -> NoReturn:  # type: ignore[override]
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: output.say("Warning", message)
+                status = super().main(*args, **kwargs | {"standalone_mode": False})
+        except click.ClickException as error:
+            _fail(error.format_message(), error.exit_code)
+        except click.Abort:
+            _fail("interrupted", 130)
+        except OSError as error:
+            _fail(f"{error.filename}: {error.strerror}" if error.filename else error)
+        except MemoryError:
+            _fail("out of memory")
+        except ValueError as error:
+            _fail(error)
+        except Exception as error:
+            _fail(f"{type(error).__name__}: {error}")
+        sys.exit(status or 0)
+
+
+def _fail(message: object, status: int = 1) -> NoReturn:
+    output.say("Error", message)
+    sys.exit(status)
+
+
+@click.group(
+    cls=_Program,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="dbcvrev")
+@click.pass_context
+def main(context: click.Context) -> None:
+    """Judge a clustering by DBCV, from -1 to 1; higher is better.
+
+    Each command reads FILE, a table with a row for each point: CSV, TSV, whitespace-separated text,
+    Parquet or .npy, or - for standard input.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@main.command()
+@shared.label_options
+@click.option("--per-cluster-scores", is_flag=True, help="Also give each cluster's validity.")
+@shared.shared_options
+def score(per_cluster_scores: bool, as_json: bool, **options: Any) -> None:
+    """Print the DBCV score of the clustering in FILE."""
+    data, report = _report(options)
+    found = report._evaluation
+    facts = _counts(report) | output.sources(data) | _agreement(data)
+    validity = {}
+    if per_cluster_scores:
+        validity = dict(zip(map(str, found.labels), found.validity.tolist(), strict=True))
+    if as_json:
+        extra = {"per_cluster_scores": validity} if per_cluster_scores else {}
+        output.print_json({"score": report.score} | facts | extra)
+        return
+    click.echo(f"DBCV: {report.score:.6f}")
+    output.print_facts(facts)
+    output.print_facts({f"validity of {label}": value for label, value in validity.items()})
+
+
+@main.command()
+@shared.label_options
+@click.option("--plot", type=Path, metavar="OUT.png", help="Save a picture: .png, .svg or .pdf.")
+@shared.force_option
+@click.option(
+    "--shuffles",
+    "--n-shuffles",
+    type=click.IntRange(0),
+    default=0,
+    metavar="N",
+    help="Also give the score's range over N shuffles of the rows.",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the shuffles.")
+@shared.shared_options
+def explain(
+    plot: Path | None, force: bool, shuffles: int, seed: int, as_json: bool, **options: Any
+) -> None:
+    """Show the clusters and rows that decide the score of FILE."""
+    if plot:
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
+            raise click.UsageError("--plot: the name must end in .png, .svg, .pdf or .jpg")
+        output.check_writable(plot, force)
+    data, report = _report(options, n_shuffles=shuffles, random_state=seed)
+    if plot:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(14, 6), layout="constrained")
+        left, right = figure.subplots(1, 2, width_ratios=(4, 3))
+        report.plot(left)
+        report.plot_clusters(right)
+        with output.writing(plot, force) as draft:
+            figure.savefig(draft, dpi=120)
+    facts = output.sources(data) | _agreement(data)
+    if as_json:
+        table = report.to_frame().reset_index().to_dict("records")
+        details = {"score_range": report.score_range, "per_cluster": table}
+        output.print_json({"score": report.score} | _counts(report) | facts | details)
+        return
+    click.echo(f"{report!r}\nRows count from 0, at the first row of data.")
+    output.print_facts(facts)
+
+
+@main.command()
+@click.option(
+    "--algorithm",
+    type=click.Choice(["hdbscan", "dbscan"], case_sensitive=False),
+    default="hdbscan",
+    show_default=True,
+    help="The scikit-learn clusterer to tune.",
+)
+@click.option(
+    "--grid",
+    multiple=True,
+    callback=shared.assignments,
+    metavar="NAME=V1,V2",
+    help="Values to try for a parameter; repeat for others.  [default: fitted to the data]",
+)
+@click.option(
+    "--sample",
+    type=click.IntRange(10),
+    metavar="ROWS",
+    help="Search on this many rows at most.  [default: 2,000 to 10,000; with --grid, all]",
+)
+@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the sample.")
+@click.option("--out", type=Path, metavar="LABELS.csv", help="Save the winner's labels.")
+@shared.force_option
+@shared.shared_options
+def tune(
+    algorithm: str,
+    grid: dict[str, str],
+    sample: int | None,
+    seed: int,
+    out: Path | None,
+    force: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Cluster FILE with many settings, and keep the best by DBCV."""
+    if out:
+        output.check_writable(out, force)
+    score_options = shared.library_options(options)
+    data = shared.read(options, needs_labels=False)
+
+    from . import tuning
+
+    values = {name: list(map(shared.parse_value, text.split(","))) for name, text in grid.items()}
+    with _library_rows():
+        tuned = tuning.tune(
+            data, algorithm, values, sample, seed, score_options, shared.shows_progress(options)
+        )
+    data.labels = tuned.labels
+    if out:
+        with output.writing(out, force) as draft:
+            draft.write_text("\n".join(["label", *map(str, tuned.labels.tolist()), ""]))
+    facts = _counts(tuned.report) | {"rows_searched": tuned.n_searched}
+    facts |= output.sources(data) | _agreement(data)
+    if as_json:
+        best = {"score": tuned.report.score, "algorithm": algorithm, "best_params": tuned.params}
+        output.print_json(best | facts | {"candidates": tuned.candidates()})
+        return
+    click.echo(f"{tuned.leaders()}\n")
+    settings = ", ".join(f"{name}={value}" for name, value in tuned.params.items())
+    output.print_facts({"best": f"{algorithm} with {settings}"})
+    click.echo(f"DBCV: {tuned.report.score:.6f}")
+    output.print_facts(facts)
+    if tuned.n_searched < len(tuned.labels):
+        click.echo(
+            "The settings are for the rows searched; each other row follows the nearest one."
+        )
+
+
+def _report(options: shared.Options, **extra: Any) -> tuple["Dataset", DBCVReport]:
+    keywords = shared.library_options(options) | {"progress": shared.shows_progress(options)}
+    data = shared.read(options)
+    with _library_rows():
+        return data, dbcv_report(data.X, data.labels, **keywords, **extra)
+
+
+@contextmanager
+def _library_rows() -> Iterator[None]:
+    """The reader counts rows from 1, so say when a message counts them as the library does."""
+    try:
+        yield
+    except ValueError as error:
+        if "row " in str(error):
+            raise ValueError(f"{error} (rows count from 0 here)") from None
+        raise
+
+
+def _counts(report: DBCVReport) -> dict[str, Any]:
+    n_rows = report._evaluation.n_rows
+    noise = round(report.noise_share * n_rows)
+    return {"rows": n_rows, "clusters": report.n_clusters, "noise_rows": noise}
+
+
+def _agreement(data: "Dataset") -> dict[str, float]:
+    if data.truth is None:
+        return {}
+    return {
+        "entropy": entropy_score(data.truth, data.labels),
+        "purity": purity_score(data.truth, data.labels),
+    }

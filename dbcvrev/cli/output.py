@@ -1,0 +1,83 @@
+"""Results on standard output, messages on standard error, and files written whole or not at all."""
+
+import json
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .._report import printable
+
+if TYPE_CHECKING:
+    from .reading.dataset import Dataset
+
+_LISTED_COLUMNS = 20
+
+
+def say(kind: str, message: object) -> None:
+    """Print one line on standard error."""
+    click.echo(f"{kind}: {printable(' '.join(str(message).split()))}", err=True)
+
+
+def print_json(result: dict[str, Any]) -> None:
+    click.echo(json.dumps(_plain(result), allow_nan=False))
+
+
+def print_facts(facts: dict[str, Any]) -> None:
+    """Print a line for each fact that has a value."""
+    for name, value in facts.items():
+        if isinstance(value, list):
+            value = _abridge(value)
+        if value is not None:
+            text = f"{value:.6f}" if isinstance(value, float) else printable(value)
+            click.echo(f"{name.replace('_', ' ').capitalize()}: {text}")
+
+
+def sources(data: "Dataset") -> dict[str, Any]:
+    """Which columns and files were used."""
+    named = {"labels": data.labels_from, "truth": data.truth_from, "left_out": data.left_out}
+    return {"columns": data.columns} | {key: name for key, name in named.items() if name}
+
+
+def check_writable(path: Path, force: bool) -> None:
+    if os.path.lexists(path) and not force:
+        raise ValueError(f"{path} exists; pass --force to overwrite it")
+    if path.exists() and not path.is_file():
+        raise ValueError(f"{path} is not a regular file")
+    if not os.access(path.resolve().parent, os.W_OK):
+        raise ValueError(f"{path} cannot be written: its folder is missing or read-only")
+
+
+@contextmanager
+def writing(path: Path, force: bool) -> Iterator[Path]:
+    """Give a draft to write, which takes the place of `path` only once it is complete."""
+    target = path.resolve()
+    with TemporaryDirectory(prefix=".dbcvrev-", dir=target.parent) as folder:
+        draft = Path(folder, path.name)
+        yield draft
+        check_writable(path, force)
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
+        draft.replace(target)
+
+
+def _abridge(names: list[str]) -> str:
+    if len(names) <= _LISTED_COLUMNS:
+        return ", ".join(names)
+    return f"{', '.join(names[: _LISTED_COLUMNS - 1])}, ..., {names[-1]} ({len(names):,} in all)"
+
+
+def _plain(value: Any) -> Any:
+    """`value` in JSON's own types, with null for what is not finite."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value
