@@ -162,7 +162,7 @@ VARIANTS: dict[str, Callable[[Data], Data]] = {
     "random-labels": lambda data: data._replace(labels=np.roll(data.labels, 1)),
     "mostly-noise": mostly_noise,
     "offset": lambda data: data._replace(X=data.X + 5e6),
-    "binary": lambda data: data._replace(X=data.X > np.median(data.X, axis=0)),
+    "binary": lambda data: data._replace(X=np.median(data.X, axis=0) < data.X),
     "float32": lambda data: data._replace(X=data.X.astype(np.float32)),
     "dataframe": lambda data: data._replace(X=pd.DataFrame(data.X)),
     "strings": lambda data: data._replace(labels=data.labels.astype(str).astype(object)),

@@ -111,7 +111,7 @@ def _prim(reach: np.ndarray) -> Edges:
         closer = outside & (reach[newest] < key)
         key[closer], parent[closer] = reach[newest, closer], newest
         candidates = np.flatnonzero(outside)
-        newest = candidates[np.argmin(key[candidates])]
+        newest = int(candidates[np.argmin(key[candidates])])
     return parent[1:], np.arange(1, n), key[1:]
 
 

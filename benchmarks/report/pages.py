@@ -1,0 +1,91 @@
+"""Bring plots/ and the marked regions of the README and docs up to date.
+
+A region runs from a line `<!-- benchmarks:NAME -->` to a line `<!-- /benchmarks:NAME -->`.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from .. import store
+from ..suites import SUITES
+from . import comparisons, tables, text
+from .charts import Chart, charts
+
+REGION = re.compile(
+    r"^<!-- benchmarks:([\w-]+) -->\n(?:(?!<!-- /?benchmarks:).*\n)*<!-- /benchmarks:\1 -->$", re.M
+)
+MARKER = re.compile(r"^<!-- /?benchmarks:.*", re.M)
+# Stands for the way from a page to plots/.
+PLOTS = "\0"
+
+
+def update(results: Path, root: Path, write: bool) -> list[Path]:
+    """The files that are stale; with `write`, they are then rebuilt."""
+    cells = list(store.read(results).values())
+    grid = comparisons.cells_of(SUITES["grid"], cells)
+    if not grid:
+        raise store.ResultsError(f"{results / store.FILE_NAME} holds no cell of the grid")
+    regions, pictures = _grid_regions(grid)
+    regions |= {f"suite-{name}": _suite(name, cells) for name in SUITES if name != "grid"}
+
+    plots = root / "plots"
+    pages = {
+        path: _filled(path, regions, plots)
+        for path in [root / "README.md", *sorted(root.glob("docs/*.md"))]
+    }
+    pages = {path: new for path, new in pages.items() if new != path.read_text(encoding="utf-8")}
+    drawings = {plots / name: c for name, c in pictures.items() if not c.is_in(plots / name)}
+    if write:
+        for path, new in pages.items():
+            path.write_text(new, encoding="utf-8")
+        for path, chart in drawings.items():
+            chart.save(path)
+    return [*pages, *drawings]
+
+
+def _grid_regions(grid: Sequence[store.Cell]) -> tuple[dict[str, str], dict[str, Chart]]:
+    cells, gaps = comparisons.frame(grid), tables.gaps_to_felsiq(grid)
+    pictures = charts(cells, gaps)
+    images = {name: f"![{chart.caption}]({PLOTS}/{name})" for name, chart in pictures.items()}
+    regions = {
+        "headline": f"{tables.headline(cells)}\n\nOn {text.machine(grid[0]['machine'])}.",
+        "chart": images.pop("headline.png"),
+        "parity": f"{tables.parity(gaps)}\n\n{images.pop('parity.png')}",
+        "charts": "\n\n".join(images.values()),
+        "setup": tables.setup(grid),
+        "scores": tables.scores(cells),
+        "time": tables.measurements(cells, "seconds", text.duration),
+        "peak-rss": tables.measurements(cells, "peak_rss", text.megabytes),
+        "added-rss": tables.measurements(cells, "added_rss", text.megabytes),
+        "speedup": tables.speedups(cells),
+        "growth": tables.growth(cells),
+        "unfinished": tables.unfinished(cells),
+    }
+    return regions, pictures
+
+
+def _suite(name: str, cells: Sequence[store.Cell]) -> str:
+    table = comparisons.table(SUITES[name], cells)
+    if table.empty:
+        return "Not measured."
+    if name == "startup":
+        # A short-lived child's memory is only sampled, and counted on top of the worker's.
+        table = table.drop(columns=["Peak RSS", "Added RSS"])
+    setup = tables.setup(comparisons.cells_of(SUITES[name], cells))
+    return f"{text.markdown(table, comparisons.WORDS)}\n\n{setup}"
+
+
+def _filled(path: Path, regions: dict[str, str], plots: Path) -> str:
+    def fill(match: re.Match[str]) -> str:
+        name = match[1]
+        if name not in regions:
+            raise store.ResultsError(f"{path}: no region {name!r}; there are {', '.join(regions)}")
+        body = regions[name].replace(PLOTS, os.path.relpath(plots, path.parent))
+        return f"<!-- benchmarks:{name} -->\n\n{body}\n\n<!-- /benchmarks:{name} -->"
+
+    page = path.read_text(encoding="utf-8")
+    if lone := MARKER.search(REGION.sub("", page)):
+        raise store.ResultsError(f"{path}: the marker {lone[0]} has no partner")
+    return REGION.sub(fill, page)
