@@ -36,7 +36,8 @@ def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) 
         _check_radians(X)
     elif metric.name == "jensenshannon":
         _check_distributions(X, rows)
-    source = _Source(X, metric._replace(params=params))
+    X, params = _fold_scales(X, metric.name, params)
+    source = _Source(X, metric._replace(params=params), rows)
     return Blocks(source.between, source.within)
 
 
@@ -62,10 +63,10 @@ def read_parameter(metric: Metric, key: str, n_features: int) -> Floats:
 class _Source:
     """Runs a kernel on rows of X, and sees that what it returns are distances."""
 
-    def __init__(self, X: Floats, metric: Metric) -> None:
+    def __init__(self, X: Floats, metric: Metric, rows: Indices) -> None:
         self.name = metric.name
         self.kernel = _choose_kernel(metric)
-        self.X, self.exponent = _rescale(X, metric.name)
+        self.X, self.exponent = _rescale(X, metric.name, rows)
         # These two can put identical rows apart; others at worst give them 0 / 0.
         self.twins = _number_twins(X) if metric.name in ("callable", "russellrao") else None
         self.has_twins = self.twins is not None and self.twins.max() + 1 < len(X)
@@ -96,7 +97,7 @@ class _Source:
 
     def _mend_or_refuse(self, D: Floats, a: Indices, b: Indices) -> None:
         D += 0.0  # -0.0 becomes 0.0
-        bad = ~((D >= 0) & (D < np.inf))
+        bad = ~np.isfinite(D) | (D < 0)
         i, j = _pairs(bad, len(a))
         if self.twins is None:
             self.twins = _number_twins(self.X)
@@ -124,13 +125,27 @@ def _number_twins(X: Floats) -> Indices:
     return np.unique(as_bytes, return_inverse=True)[1]
 
 
-def _rescale(X: Floats, name: str) -> tuple[Floats, int]:
+def _fold_scales(X: Floats, name: str, params: dict[str, Any]) -> tuple[Floats, dict[str, Any]]:
+    """Move the powers of two in a quadratic form into X, so that X alone sets the scale."""
+    if name not in ("sqeuclidean", "euclidean", "seuclidean", "mahalanobis"):
+        return X, params
+    ((key, value),) = params.items()
+    half = np.frexp(value.diagonal() if key == "VI" else value)[1] // 2
+    value = np.ldexp(value, -half - (half[:, None] if key == "VI" else half))
+    with np.errstate(over="ignore"):
+        return np.ldexp(X, -half if key == "V" else half), {key: value}
+
+
+def _rescale(X: Floats, name: str, rows: Indices) -> tuple[Floats, int]:
     """X at a scale where squares stay in range, and the power of two that restores distances."""
-    magnitude = math.frexp(max(np.nanmax(X, initial=0), -np.nanmin(X, initial=0)))[1]
-    if name not in _DEGREES or abs(magnitude) < 400:
+    if name not in _DEGREES:
         return X, 0
-    shift = magnitude + 64
-    return np.ldexp(X, -shift), shift * _DEGREES[name]
+    magnitude = math.frexp(np.nanmax(np.abs(X[rows]), initial=0))[1]
+    if abs(magnitude) < 300:
+        return X, 0
+    shift = magnitude - (-64 if name == "haversine" else 300)
+    with np.errstate(over="ignore"):  # in noise rows only
+        return np.ldexp(X, -shift), shift * _DEGREES[name]
 
 
 def _choose_kernel(metric: Metric) -> Kernel:
@@ -178,7 +193,7 @@ def _minkowski_in_range(kernel: Kernel, *tables: Floats, p: float, w: Any = 1.0)
     least = 2.0 ** (-900 / p)
     if not D.size or (D.min() > least and D.max() < np.inf):
         return D
-    unsafe = ~((least < D) & (D < np.inf))
+    unsafe = (least >= D) | ~np.isfinite(D)
     i, j = _pairs(unsafe, len(tables[0]))
     redone = np.empty(len(i))
     step = max(1, (1 << 16) // tables[0].shape[1])

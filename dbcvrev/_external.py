@@ -60,7 +60,7 @@ def purity_score(labels_true: Any, labels_pred: Any) -> float:
 
 
 def _count_pairs(labels_true: Any, labels_pred: Any) -> tuple[Indices, Indices]:
-    """The contingency table's non-zero counts, cluster by cluster, and where each cluster starts."""
+    """The contingency table's non-zero counts, cluster by cluster, and each cluster's start."""
     true, pred = encode(labels_true, "labels_true"), encode(labels_pred, "labels_pred")
     if len(true.codes) != len(pred.codes):
         raise ValueError(

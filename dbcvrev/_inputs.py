@@ -92,13 +92,13 @@ def as_canonical_csr(X: Any) -> Any:
     """A sparse table as finite float64 CSR, indices sorted, with no repeated or zero entries."""
     from scipy.sparse import csr_array
 
-    as_real_array(np.empty(0, X.dtype))
-    # Floats first, so that repeated entries cannot overflow a narrow integer as they are summed.
-    csr = csr_array(X.astype(np.float64, copy=False) if X.dtype.kind != "b" else X, dtype=float)
+    csr = csr_array(X)  # may share the caller's arrays
+    as_real_array(csr.data)
     if not (csr.has_canonical_format and csr.data.all()):
         csr = csr.copy()
         csr.sum_duplicates()
         csr.eliminate_zeros()
+    csr = csr.astype(np.float64, copy=False)
     finite = np.isfinite(csr.data)
     if not finite.all():
         entry = finite.argmin()

@@ -2,8 +2,10 @@
 
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Hashable
 from decimal import Decimal
+from itertools import count
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -12,7 +14,7 @@ import numpy as np
 from ._engine.contract import Indices
 from ._inputs import is_missing
 
-_NUMBER = (Real, Decimal, np.bool_)
+_NUMBER: tuple[Any, ...] = (Real, Decimal, np.bool_)
 _NOT_WHOLE = "a fractional, infinite or complex number (numeric labels must be whole)"
 
 
@@ -52,7 +54,7 @@ def encode(labels: Any, name: str) -> Encoded:
         pandas = sys.modules.get("pandas")
         if pandas and isinstance(labels, pandas.DataFrame) and labels.shape[1] == 1:
             labels = labels.iloc[:, 0]
-        if pandas and hasattr(labels, "factorize") and not _has_numpy_numbers(labels):
+        if pandas and _has_pandas_dtype(labels, pandas):
             codes, distinct = labels.factorize()
             _refuse(codes < 0, name, "a missing value")
             return _sort_distinct(distinct.tolist(), codes, name)
@@ -81,8 +83,8 @@ def _refuse(bad: np.ndarray, name: str, what: str) -> None:
         raise ValueError(f"{name} has {what} at row {bad.nonzero()[0][0]}")
 
 
-def _has_numpy_numbers(labels: Any) -> bool:
-    return isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "biuf"
+def _has_pandas_dtype(labels: Any, pandas: Any) -> bool:
+    return isinstance(getattr(labels, "dtype", None), pandas.api.extensions.ExtensionDtype)
 
 
 def _as_array(labels: Any, name: str) -> np.ndarray:
@@ -107,15 +109,14 @@ def _encode_whole_numbers(labels: np.ndarray) -> Encoded:
 
 
 def _encode_objects(labels: list[Any], name: str) -> Encoded:
+    code_of: dict[Any, int] = defaultdict(count().__next__)
     try:
-        distinct = list(dict.fromkeys(labels))
+        codes = np.fromiter(map(code_of.__getitem__, labels), np.intp, len(labels))
     except TypeError as error:
         row = next((i for i, label in enumerate(labels) if not isinstance(label, Hashable)), None)
         where = "" if row is None else f" at row {row}"
         raise ValueError(f"{name} must hold one number or string a row: {error}{where}") from None
-    code_of = dict(zip(distinct, range(len(distinct)), strict=True))
-    codes = np.fromiter(map(code_of.__getitem__, labels), np.intp, len(labels))
-    return _sort_distinct(distinct, codes, name)
+    return _sort_distinct(list(code_of), codes, name)
 
 
 def _sort_distinct(distinct: list[Any], codes: Indices, name: str) -> Encoded:
@@ -134,7 +135,7 @@ def _sort_distinct(distinct: list[Any], codes: Indices, name: str) -> Encoded:
         raise ValueError(f"{name} mixes types that cannot be sorted: {error}") from None
     values = np.fromiter(distinct, object, len(distinct))[order]
     if types in ({int}, {float}, {bool}) and max(map(abs, distinct)) < 2**63:
-        values = values.astype(*types)
+        values = values.astype(types.pop())
     rank = np.empty(len(order), np.intp)
     rank[order] = np.arange(len(order))
     return Encoded(values, rank.take(codes))
@@ -151,7 +152,7 @@ def _refuse_two_spellings(distinct: list[Any], name: str) -> None:
 def _is_whole(value: Any) -> bool:
     if isinstance(value, Integral):
         return True
-    return isinstance(value, _NUMBER) and math.isfinite(value) and value == int(value)  # type: ignore[arg-type]
+    return isinstance(value, _NUMBER) and math.isfinite(value) and value == int(value)
 
 
 def _noise_codes(values: np.ndarray, noise_label: Any) -> list[int]:

@@ -63,7 +63,7 @@ def resolve_metric(metric: Any, params: dict[str, Any]) -> Metric:
         if key not in _PARAMETERS[name]:
             takes = " and ".join(_PARAMETERS[name]) or "no parameters"
             raise ValueError(
-                f"unknown parameter {key!r}: it is not an option, and metric {metric!r} takes {takes}"
+                f"unknown option or parameter {key!r}; metric {metric!r} takes {takes}"
             )
     params = {key: value for key, value in params.items() if value is not None}
     if name != "minkowski":

@@ -229,7 +229,7 @@ def _weigh(measures: Measures, groups: Groups, scored: Indices) -> Evaluation:
     # The least positive float stands in for 0, so that 0 / 0 comes out as 0.
     larger = np.maximum(np.maximum(separation, sparseness), math.ulp(0.0))
     with np.errstate(over="ignore", under="ignore"):  # true units may leave the float64 range
-        columns = {
+        columns: dict[str, Any] = {
             "validity": (separation - sparseness) / larger,
             "sparseness": np.ldexp(sparseness, measures.exponent),
             "separation": np.ldexp(separation, measures.exponent),
