@@ -121,11 +121,7 @@ def _as_array(X: Any) -> np.ndarray:
         _refuse("a masked (missing) value", np.argwhere(X.mask)[0])
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(X, pandas.DataFrame):
-        dtypes = set(X.dtypes)
-        nullable = not all(isinstance(dtype, np.dtype) for dtype in dtypes)
-        if all(d.kind in "biuf" for d in dtypes) and (nullable or np.dtype(bool) in dtypes):
-            # NumPy's common type for these columns is `object`, which is slow.
-            return X.to_numpy(np.float64, na_value=np.nan)
+        X = _frame_values(X)
     try:
         array = np.asarray(X)
     except ValueError as error:
@@ -134,6 +130,18 @@ def _as_array(X: Any) -> np.ndarray:
         raise ValueError(f"X must be a 2-D array, rows by features; got {type(X).__name__}")
     # One string in a list turns every number into text, which would hide the cell to blame.
     return np.asarray(X, dtype=object) if array.dtype.kind in "SU" else array
+
+
+def _frame_values(frame: Any) -> np.ndarray:
+    """A DataFrame's cells; its own choice of type would be slow objects or rounded integers."""
+    dtypes = set(frame.dtypes)
+    is_one_array = len(dtypes) == 1 and isinstance(next(iter(dtypes)), np.dtype)
+    if is_one_array or not frame.size or any(dtype.kind not in "biuf" for dtype in dtypes):
+        return frame.to_numpy()
+    values = frame.to_numpy(np.float64, na_value=np.nan)
+    if any(dtype.kind in "iu" for dtype in dtypes) and max(-values.min(), values.max()) >= 2**53:
+        return np.column_stack([column.to_numpy(np.longdouble) for _, column in frame.items()])
+    return values
 
 
 def _objects_as_numbers(X: np.ndarray) -> np.ndarray:

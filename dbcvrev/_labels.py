@@ -134,8 +134,11 @@ def _sort_distinct(distinct: list[Any], codes: Indices, name: str) -> Encoded:
     except TypeError as error:
         raise ValueError(f"{name} mixes types that cannot be sorted: {error}") from None
     values = np.fromiter(distinct, object, len(distinct))[order]
-    if types in ({int}, {float}, {bool}) and max(map(abs, distinct)) < 2**63:
-        values = values.astype(types.pop())
+    if (
+        all(issubclass(t, _NUMBER) for t in types)
+        and max(map(abs, map(int, distinct)), default=0) < 2**63
+    ):
+        values = values.astype(types.pop() if types in ({float}, {bool}) else np.int64)
     rank = np.empty(len(order), np.intp)
     rank[order] = np.arange(len(order))
     return Encoded(values, rank.take(codes))

@@ -49,7 +49,8 @@ def resolve_metric(metric: Any, params: dict[str, Any]) -> Metric:
     """Check a metric and the names of its parameters, and pick its fastest equivalent."""
     if callable(metric):
         is_scipys = getattr(metric, "__module__", None) == "scipy.spatial.distance"
-        if not (is_scipys and metric.__name__ in _PARAMETERS):
+        takes = _PARAMETERS.get(metric.__name__) if is_scipys else None
+        if takes is None or not params.keys() <= set(takes):
             return _resolve_callable(metric, params)
         metric = metric.__name__
     name = metric.lower() if isinstance(metric, str) else ""
@@ -61,9 +62,9 @@ def resolve_metric(metric: Any, params: dict[str, Any]) -> Metric:
         raise ValueError(f"unknown metric {metric!r}; use a callable or one of: {known}")
     for key in params:
         if key not in _PARAMETERS[name]:
-            takes = " and ".join(_PARAMETERS[name]) or "no parameters"
+            known = " and ".join(_PARAMETERS[name]) or "no parameters"
             raise ValueError(
-                f"unknown option or parameter {key!r}; metric {metric!r} takes {takes}"
+                f"unknown option or parameter {key!r}; metric {metric!r} takes {known}"
             )
     params = {key: value for key, value in params.items() if value is not None}
     if name != "minkowski":

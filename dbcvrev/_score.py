@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -228,15 +228,18 @@ def _weigh(measures: Measures, groups: Groups, scored: Indices) -> Evaluation:
     sparseness, separation = measures.sparseness, measures.separation
     # The least positive float stands in for 0, so that 0 / 0 comes out as 0.
     larger = np.maximum(np.maximum(separation, sparseness), math.ulp(0.0))
+    validity = (separation - sparseness) / larger
     with np.errstate(over="ignore", under="ignore"):  # true units may leave the float64 range
-        columns: dict[str, Any] = {
-            "validity": (separation - sparseness) / larger,
-            "sparseness": np.ldexp(sparseness, measures.exponent),
-            "separation": np.ldexp(separation, measures.exponent),
-            "nearest": scored[measures.nearest_cluster],
-            "sparseness_rows": measures.sparseness_rows,
-            "separation_rows": measures.separation_rows,
-        }
+        sparseness = np.ldexp(sparseness, measures.exponent)
+        separation = np.ldexp(separation, measures.exponent)
+    columns: dict[str, Any] = {
+        "validity": validity,
+        "sparseness": sparseness,
+        "separation": separation,
+        "nearest": scored[measures.nearest_cluster],
+        "sparseness_rows": measures.sparseness_rows,
+        "separation_rows": measures.separation_rows,
+    }
     if len(scored) < len(groups.sizes):
         blank = _unscored(groups, len(scored))
         for name, values in columns.items():
@@ -275,7 +278,8 @@ def _check_choice(name: str, value: Any, choices: tuple[Any, Any]) -> None:
 def _check_n_jobs(n_jobs: Any) -> int:
     if n_jobs is None:
         return 1
-    if not isinstance(n_jobs, (int, Integral)) or isinstance(n_jobs, bool) or n_jobs == 0:
+    is_integer = type(n_jobs) is int or isinstance(n_jobs, np.integer)
+    if not is_integer or n_jobs == 0:
         raise ValueError(f"n_jobs must be a non-zero integer or None; got {n_jobs!r}")
     return int(n_jobs)
 

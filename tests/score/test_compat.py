@@ -131,6 +131,13 @@ def test_the_array_is_indexed_by_label(clustered, capsys):
     assert capsys.readouterr().out.count("separation") == 3
 
 
+@pytest.mark.parametrize("dtype", [np.int8, np.float32, float, object])
+def test_lists_of_any_number_type_index_the_array(clustered, dtype):
+    X, labels = clustered()
+    ours = compat.validity_index(X, list(labels.astype(dtype)), per_cluster_scores=True)
+    assert_same(ours, compat.validity_index(X, labels, per_cluster_scores=True), 0)
+
+
 def test_too_few_clusters():
     with pytest.warns(UserWarning, match="only one.*NaN"):
         ours = compat.validity_index(np.eye(3), [0, 0, -1], per_cluster_scores=True)

@@ -63,13 +63,17 @@ def test_a_read_only_memory_map(clustered, tmp_path):
     assert dbcv_score(np.load(tmp_path / "X.npy", mmap_mode="r"), labels) == dbcv_score(X, labels)
 
 
-@pytest.mark.parametrize("dtype", [np.int64, np.uint64, np.longdouble, object])
+@pytest.mark.parametrize("dtype", [np.int64, np.uint64, np.longdouble, object, "frame"])
 def test_digits_beyond_float64_are_kept(clustered, dtype):
-    if dtype is np.longdouble and np.finfo(dtype).nmant < 63:
+    if dtype in (np.longdouble, "frame") and np.finfo(np.longdouble).nmant < 63:
         pytest.skip("long double is no wider than float64 here")
     X, labels = clustered()
     X = np.round(X * 100).astype(np.int64)
-    timestamps = (X + 1_800_000_000_000_000_000).astype(dtype)
+    timestamps = X + np.array([18 * 10**17, 17 * 10**17, 10**4])
+    if dtype == "frame":
+        timestamps = pd.DataFrame(timestamps).astype({1: "Int64", 2: float})
+    else:
+        timestamps = timestamps.astype(dtype)
     assert dbcv_score(timestamps, labels) == dbcv_score(X, labels)
 
 

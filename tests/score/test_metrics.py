@@ -161,6 +161,7 @@ def test_callables(positive):
     assert_as_defined(*positive, metric=offset, by=0.5)
     expected = dbcv_score(*positive, metric=offset, by=0.5)
     assert dbcv_score(*positive, metric="pyfunc", func=offset, by=0.5) == expected
+    assert_as_defined(*positive, metric=distance.jensenshannon, base=2)
     by_name = dbcv_score(*positive, metric="seuclidean")
     assert dbcv_score(*positive, metric=distance.seuclidean) == by_name
 
