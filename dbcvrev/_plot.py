@@ -1,5 +1,6 @@
 """The pictures of a report and of a search. Users' text is drawn as typed, never as TeX."""
 
+from itertools import product
 from numbers import Real
 from typing import Any
 
@@ -10,7 +11,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Affine2D, Bbox
 
 from ._engine.contract import Floats
 from ._projection import Projection
@@ -24,10 +25,12 @@ _SHADES = LinearSegmentedColormap.from_list(
 )
 _VALIDITY = Normalize(-1, 1)
 _NOISE_GREY = "0.75"
-_PAIR = {"color": "black", "markerfacecolor": "none", "linewidth": 1.2, "zorder": 3}
+_HALO = [withStroke(linewidth=3, foreground="white")]
+_PAIR = {"color": "black", "markerfacecolor": "none", "path_effects": _HALO, "zorder": 3}
 _SPARSENESS: dict[str, Any] = _PAIR | {"marker": "o", "markersize": 8}
 _SEPARATION: dict[str, Any] = _PAIR | {"marker": "x", "markersize": 6, "linestyle": ":"}
 _MAX_TICKS = 12
+_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 
 
 def plot_points(
@@ -58,6 +61,8 @@ def plot_points(
         key.append(Line2D([], [], label="noise", color=_NOISE_GREY, **dot))
     _add_key(ax, key, "Marked" if marked else None, len(marked), found)
     _name_axes(ax, *projection.names)
+    if not projection.has_units:
+        ax.set(xticks=[], yticks=[])
     if projection.isometric:
         ax.set_aspect("equal", adjustable="datalim")
     _add_validity_bar(ax)
@@ -82,7 +87,8 @@ def plot_clusters(found: Evaluation, marked: dict[int, str], title: str, ax: Axe
     largest = np.clip(6000 / len(scored), 12, 300)
     areas = np.maximum(largest * found.sizes[scored] / found.sizes.max(), 10)
     colours = _SHADES(_VALIDITY(validity))
-    ax.scatter(*drawn.T, s=areas, c=colours, edgecolors="white", linewidths=0.3, zorder=2)
+    x, y = drawn.T
+    ax.scatter(x, y, s=areas, c=colours, edgecolors="white", linewidths=0.3, zorder=2)
     even = "validity 0: good clusters lie below"
     key = ax.plot(ax.get_xlim(), ax.get_xlim(), "--", color="0.5", zorder=1, label=even)
     _add_key(ax, key, "Named", len(marked), found)
@@ -92,12 +98,13 @@ def plot_clusters(found: Evaluation, marked: dict[int, str], title: str, ax: Axe
 
 
 def _set_distance_scales(ax: Axes, distances: Floats) -> None:
-    """Give both axes one logarithmic range, with a place for 0 if duplicates call for it."""
+    """Give both axes one range: logarithmic if it is wide, with a place for 0 if there is one."""
     positive = distances[distances > 0]
-    low, high = (positive.min() / 2, positive.max() * 2) if len(positive) else (1.0, 10.0)
-    if len(positive) == distances.size:
+    low, high = (positive.min() / 2, positive.max() * 2) if len(positive) else (0.5, 2.0)
+    if high < 100 * low:
+        low, high = -0.02 * high, 0.57 * high
+    elif len(positive) == distances.size:
         ax.set(xscale="log", yscale="log")
-        high = max(high, low * 20)  # A narrower range would crowd in labels for the minor ticks.
     else:
         low = 10 ** np.floor(np.log10(low))
         linear_decades = max(np.log10(high / low) / 8, 0.5)
@@ -132,7 +139,9 @@ def plot_search(candidates: list[dict[str, Any]], scores: pd.Series, ax: Axes | 
         winner.append(scores.max())
     else:
         image = ax.imshow(grid.T, origin="lower", aspect="auto", interpolation="nearest")
-        ax.figure.colorbar(image, ax=ax, label="DBCV (grey: no score)")
+        ax.figure.colorbar(
+            image, ax=ax, label="DBCV (grey: no score)" if np.isnan(grid).any() else "DBCV"
+        )
         ax.set_facecolor("0.9")
         _name_axes(ax, *shown)
     ax.plot(*winner, marker="*", markersize=16, color="white", markeredgecolor="black")
@@ -199,7 +208,7 @@ def _add_key(ax: Axes, key: list[Line2D], verb: str | None, count: int, found: E
             title=f"{verb}: the {count} costliest clusters" if partial else None,
             loc="upper center",
             bbox_to_anchor=(0.5, 0),
-            borderaxespad=4.2,
+            borderaxespad=4.2 if len(ax.get_xticks()) else 2.4,
             ncols=3,
             frameon=False,
             fontsize="small",
@@ -208,33 +217,33 @@ def _add_key(ax: Axes, key: list[Line2D], verb: str | None, count: int, found: E
 
 
 def _name_points(ax: Axes, names: list[tuple[str, Floats]]) -> None:
-    """Write each name beside its point, on the side with more room and clear of earlier names."""
+    """Write each name at the nearest spot that covers no named point and no other name."""
     ax.autoscale_view()
     ax.apply_aspect()
-    to_points = 72 / ax.figure.dpi
-    centre = ax.transAxes.transform((0.5, 0.5)) * to_points
-    taken: list[Bbox] = []
-    for name, point in names:
-        text, origin = _shorten(name), ax.transData.transform(point) * to_points
-        inward = np.where(origin <= centre, 1, -1)
-        offset, size = inward * 9, inward * (7 * len(text) + 4, 12)
-        while (box := _box(origin + offset, size)).count_overlaps(taken):
-            offset[1] += inward[1] * 4
+    # Work in typographic points, the unit of text.
+    to_points = Affine2D().scale(72 / ax.figure.dpi)
+    frame = ax.bbox.transformed(to_points)
+    origins = [(ax.transData + to_points).transform(point) for _, point in names]
+    taken = [Bbox([origin - 7, origin + 7]) for origin in origins]
+    for (name, point), origin in zip(names, origins, strict=True):
+        text = _shorten(name)
+        half = np.array([3.3 * len(text) + 3, 7])
+        for gap, direction in product(range(12, 80, 8), _DIRECTIONS):
+            centre = np.clip(origin + direction * (half + gap), frame.min + half, frame.max - half)
+            box = Bbox([centre - half, centre + half])
+            if not box.count_overlaps(taken):
+                break
         taken.append(box)
         ax.annotate(
             text,
             tuple(point),
-            tuple(offset),
+            tuple(centre - origin),
             textcoords="offset points",
-            horizontalalignment="left" if inward[0] > 0 else "right",
-            verticalalignment="bottom" if inward[1] > 0 else "top",
-            arrowprops={"arrowstyle": "-", "linewidth": 0.5, "shrinkA": 0},
-            path_effects=[withStroke(linewidth=3, foreground="white")],
+            horizontalalignment="center",
+            verticalalignment="center",
+            arrowprops={"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0},
+            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.85},
             zorder=4,
             in_layout=False,
             **_AS_TYPED,
         )
-
-
-def _box(corner: Floats, size: Floats) -> Bbox:
-    return Bbox(np.sort([corner, corner + size], axis=0))

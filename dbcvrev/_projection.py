@@ -24,6 +24,7 @@ class Projection(NamedTuple):
     names: tuple[str, str]
     # Whether the axes share a unit, so that lengths on the page can be compared.
     isometric: bool = True
+    has_units: bool = True
 
 
 def project(X: Any, metric: str) -> Projection:
@@ -31,14 +32,15 @@ def project(X: Any, metric: str) -> Projection:
     columns = getattr(X, "columns", ["feature 0", "feature 1"])
     X = as_canonical_csr(X) if sparse.issparse(X) else as_real_array(X)
     if metric == "precomputed":
-        return Projection(_landmark_scaling(X), _axis_names("scaling of the distances, axis"))
+        return _projected(_landmark_scaling(X), "scaling of the distances, axis")
     if metric == "nan_euclidean" and np.isnan(X).any():
         filled = SimpleImputer(keep_empty_features=True).fit_transform(X)
-        points, (x, y), isometric = project(filled, "euclidean")
-        return Projection(points, (f"{x} (missing values at the mean)", y), isometric)
+        projection = project(filled, "euclidean")
+        x, y = projection.names
+        return projection._replace(names=(f"{x} (missing values at the mean)", y))
     if X.shape[1] > 2:
         points = _principal_components(X, unit_rows=metric == "cosine")
-        return Projection(points, _axis_names(f"{X.shape[1]:,} features, principal component"))
+        return _projected(points, f"{X.shape[1]:,} features, principal component")
     points, unit = _in_drawable_range(X.toarray() if sparse.issparse(X) else X)
     if X.shape[1] == 1:
         points = np.column_stack([points, np.arange(len(points))])
@@ -46,8 +48,8 @@ def project(X: Any, metric: str) -> Projection:
     return Projection(points, (f"{columns[0]}{unit}", f"{columns[1]}{unit}"))
 
 
-def _axis_names(method: str) -> tuple[str, str]:
-    return f"Projection: {method} 1", f"Projection: {method} 2"
+def _projected(points: Floats, axis: str) -> Projection:
+    return Projection(points, (f"Projection: {axis} 1", f"Projection: {axis} 2"), has_units=False)
 
 
 def _in_drawable_range(X: Any) -> tuple[Floats, str]:

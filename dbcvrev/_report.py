@@ -26,8 +26,8 @@ class DBCVReport:
     ----------
     score : float
         The same value as `dbcv_score` gives.
-    n_clusters : int
-        How many clusters have two rows or more.
+    n_rows, n_clusters : int
+        How many rows there are, and how many clusters of two rows or more.
     noise_share : float
         The share of rows that are noise. As in the score, a cluster of one row counts as noise.
     shuffled_scores : ndarray of shape (n_shuffles,)
@@ -41,13 +41,13 @@ class DBCVReport:
     ) -> None:
         self._evaluation, self._X, self._metric = evaluation, X, str(metric).lower()
         self.score = evaluation.score
-        self.n_clusters = evaluation.n_clusters
+        self.n_rows, self.n_clusters = evaluation.n_rows, evaluation.n_clusters
         self.shuffled_scores: NDArray[np.float64] = np.array(shuffled_scores, dtype=float)
 
     @property
     def noise_share(self) -> float:
-        sizes, n_rows = self._evaluation.sizes, self._evaluation.n_rows
-        return float((n_rows - sizes[sizes > 1].sum()) / n_rows)
+        sizes = self._evaluation.sizes
+        return float((self.n_rows - sizes[sizes > 1].sum()) / self.n_rows)
 
     @property
     def score_range(self) -> tuple[float, float] | None:
@@ -153,7 +153,7 @@ class DBCVReport:
 
     def _headline(self) -> str:
         clusters = f"{self.n_clusters:,} cluster{'' if self.n_clusters == 1 else 's'}"
-        rows = f"{self._evaluation.n_rows:,} rows"
+        rows = f"{self.n_rows:,} rows"
         return f"DBCV {self.score:.4f}: {clusters}, {rows}, {self.noise_share:.1%} noise"
 
     def _remarks(self) -> list[str]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs, parallel_config
+from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin, clone
 from sklearn.exceptions import FitFailedWarning
@@ -174,7 +175,8 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         tasks = (delayed(_try_candidate)(job, params, in_worker) for params in candidates)
         # Workers that are threads race to restore the BLAS limit; this restores it last.
         with threadpool_limits(1) if in_worker else nullcontext():
-            outcomes = Parallel(self.n_jobs, return_as="generator")(tasks)
+            streams = get_active_backend()[0].supports_return_generator
+            outcomes = Parallel(self.n_jobs, return_as="generator" if streams else "list")(tasks)
             for row, fitted in tqdm(
                 outcomes, total=len(candidates), unit="candidate", disable=not self.progress
             ):
@@ -256,8 +258,9 @@ def _table(candidates: list[Row], rows: list[Row], with_truth: bool) -> pd.DataF
     measures = ["score", "n_clusters", "noise_share", *truth, "fit_time", "score_time", "error"]
     table = pd.DataFrame(rows, columns=measures).astype({"n_clusters": "Int64"})
     table.insert(1, "rank", table["score"].rank(method="min", ascending=False).astype("Int64"))
-    # Through `object`, so that a None among numbers stays None.
-    parameters = pd.DataFrame(candidates, dtype=object).infer_objects().add_prefix("param_")
+    parameters = pd.DataFrame(candidates, dtype=object).add_prefix("param_")
+    # Columns with a None stay as they are, or it would turn into NaN.
+    parameters = parameters.assign(**parameters.dropna(axis=1).infer_objects())
     return pd.concat([parameters, table], axis=1).assign(params=candidates)
 
 

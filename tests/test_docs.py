@@ -1,4 +1,4 @@
-"""Run the Python blocks of each page, in order, as a reader would: a script in an empty folder."""
+"""Run the Python blocks of each page, in order, in a new interpreter in an empty folder."""
 
 import os
 import re
@@ -22,12 +22,14 @@ def script_of(page):
 
 
 def run_page(page, folder):
-    script = folder / f"{page.stem}_page.py"
-    script.write_text(script_of(page), encoding="utf-8")
     path = os.pathsep.join(filter(None, [str(ROOT), os.environ.get("PYTHONPATH")]))
-    environment = os.environ | {"PYTHONPATH": path, "MPLBACKEND": "Agg"}
     return subprocess.run(
-        [sys.executable, script], cwd=folder, env=environment, capture_output=True, text=True
+        # Not from a file, which every worker process that the page starts would run again.
+        [sys.executable, "-c", script_of(page)],
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": path, "MPLBACKEND": "Agg"},
+        capture_output=True,
+        text=True,
     )
 
 

@@ -103,6 +103,15 @@ def test_fewer_than_two_clusters(drawn_texts, X, options):
     assert "Fewer than two" in "".join(drawn_texts(report.plot_clusters()))
 
 
+def test_long_labels_stay_on_the_page(blobs, drawn_texts):
+    X, y = blobs
+    report = dbcv_report(X, [f"{label} is a long name " * 9 for label in y])
+    for ax in report.plot(), report.plot_clusters():
+        drawn_texts(ax)
+        corners = np.vstack([text.get_window_extent().corners() for text in ax.texts])
+        assert all(ax.figure.bbox.contains(*corner) for corner in corners)
+
+
 def test_only_the_costliest_of_many_clusters_are_marked(drawn_texts):
     labels = np.arange(400) // 4
     report = dbcv_report(np.random.default_rng(0).normal(size=(400, 2)), labels)

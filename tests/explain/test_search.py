@@ -161,6 +161,11 @@ def test_nothing_to_try(blobs, grid, n_iter):
         DBCVSearch(DBSCAN(), grid, n_iter=n_iter).fit(blobs[0])
 
 
+def test_table_keeps_none_among_numbers(blobs):
+    search = DBCVSearch(HDBSCAN(copy=True), {"min_samples": [None, 3]}).fit(blobs[0])
+    assert search.results_["param_min_samples"].tolist() == [None, 3]
+
+
 def test_progress_bar(blobs, capsys):
     search = DBCVSearch(DBSCAN(), {"eps": [1, 2]}).fit(blobs[0])
     assert capsys.readouterr().err == ""
