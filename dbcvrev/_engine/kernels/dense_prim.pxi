@@ -1,0 +1,213 @@
+# The spanning tree (step 4) without a matrix, from any source of distances.
+#
+# A point whose key equals its own core distance is *settled*: nothing can lower its key, so its
+# parent is final. It waits in a heap, and each point that joins scans the unsettled ones alone.
+
+cdef struct Vertex:
+    # Both engines describe a tree by one of these for each member.
+    double weight      # of the edge to the parent, unless `source` is set
+    double core_low    # the core distance lies between these two
+    double core_high
+    int parent         # -1 at the root
+    int source         # the member whose core distance the edge weighs, or -1
+
+
+cdef struct Ranked:
+    double value
+    index member
+
+
+cdef inline bint ranks_before(Ranked a, Ranked b) noexcept nogil:
+    return (a.value < b.value) | ((a.value == b.value) & (a.member < b.member))
+
+
+cdef inline void heap_push(Ranked* heap, index size, Ranked item) noexcept nogil:
+    """Put `item` into the hole at position `size`, or above it."""
+    while size > 0 and ranks_before(item, heap[(size - 1) >> 1]):
+        heap[size] = heap[(size - 1) >> 1]
+        size = (size - 1) >> 1
+    heap[size] = item
+
+
+cdef inline void heap_replace_top(Ranked* heap, index size, Ranked item) noexcept nogil:
+    cdef index hole = 0, child = 1
+    while child < size:
+        child += child + 1 < size and ranks_before(heap[child + 1], heap[child])
+        heap[hole] = heap[child]
+        hole, child = child, 2 * child + 1
+    heap_push(heap, hole, item)
+
+
+@cython.final
+cdef class DensePrim:
+    cdef Distances distances
+    cdef Pulse pulse
+    cdef Arena arena
+    cdef bint density_ties
+    cdef Vertex* tree
+    cdef int* order      # the members as they joined
+    cdef int* position   # of each member
+    # By position; the first `unsettled` are scanned, and the rest hold infinities.
+    cdef index unsettled
+    cdef int* member
+    cdef double* key
+    cdef double* core
+    cdef double* parent
+    cdef double* row
+    cdef int* newly_settled
+
+    def __cinit__(self, bint density_ties, Pulse pulse):
+        self.density_ties, self.pulse, self.arena = density_ties, pulse, Arena()
+
+    cdef inline bint goes_first(self, int a, int b) noexcept nogil:
+        """The tie rule."""
+        if self.density_ties and self.tree[a].core_low != self.tree[b].core_low:
+            return self.tree[a].core_low < self.tree[b].core_low
+        return a < b
+
+    cdef int grow(self, const double* core, Vertex* tree, bint whole_order) except -1 nogil:
+        """Fill `tree`. This shuffles the members of `distances`."""
+        cdef index n = self.distances.count, joined = 1, waiting = 0, settled, best = -1, i
+        cdef int v = self.start(core, tree)
+        cdef Ranked* heap = <Ranked*>self.arena.take(n * sizeof(Ranked))
+        while self.unsettled or (whole_order and waiting):
+            if self.unsettled:
+                self.pulse.beat(4 * self.unsettled * self.distances.pair_cost + 50, 0.5)
+                settled = self.relax(v)
+                while settled:
+                    settled -= 1
+                    i = self.retire(self.newly_settled[settled])
+                    heap_push(heap, waiting, Ranked(core[i], i))
+                    waiting += 1
+                best = self.cheapest()
+            if waiting and (
+                best < 0 or heap[0].value < self.key[best] or
+                (heap[0].value == self.key[best] and self.goes_first(heap[0].member, self.member[best]))
+            ):
+                v = heap[0].member
+                waiting -= 1
+                heap_replace_top(heap, waiting, heap[waiting])
+            else:
+                v = self.retire(best)
+                best = -1
+            self.order[joined] = v
+            joined += 1
+        return self.pulse.beat(0, 0.5 * (n - joined))
+
+    cdef int start(self, const double* core, Vertex* tree) except -1 nogil:
+        cdef index n = self.distances.count, i
+        cdef int root = 0
+        self.arena.reset(0)
+        self.tree, self.unsettled = tree, n
+        self.order, self.newly_settled = self.arena.ints(n), self.arena.ints(n)
+        self.position, self.member = self.arena.ints(n), self.arena.ints(n)
+        self.key = self.arena.filled(padded(n), INFINITY)
+        self.core = self.arena.filled(padded(n), INFINITY)
+        self.row = self.arena.filled(padded(n), INFINITY)
+        for i in range(n):
+            self.position[i] = self.member[i] = i
+            self.core[i] = tree[i].core_low = tree[i].core_high = core[i]
+            tree[i].source = -1
+            if self.goes_first(i, root):
+                root = i
+        self.parent = self.arena.filled(padded(n), root)
+        self.order[0] = self.retire(root)
+        tree[root].parent = -1
+        return root
+
+    cdef inline index relax(self, int v) except -1 nogil:
+        """Offer v to the unsettled points as a parent, and list those that this settles."""
+        cdef index count = self.unsettled, settled = 0, j, k
+        cdef vec own_core = splat(self.tree[v].core_low), offered = splat(v), reach, key, core
+        cdef const double* row = self.row
+        cdef const double* cores = self.core
+        cdef double* keys = self.key
+        cdef double* parents = self.parent
+        cdef unsigned mask
+        cdef int h
+        self.distances.tile(self.position[v], self.position[v] + 1, 0, count, self.row, 0)
+        for j in range(0, count, PANEL):
+            mask = 0
+            for h in range(PARTS):
+                k = j + h * LANES
+                key, core = load(keys + k), load(cores + k)
+                reach = vmax(vmax(load(row + k), own_core), core)
+                store(parents + k, if_below(reach, key, offered, load(parents + k)))
+                store(keys + k, vmin(reach, key))
+                mask |= at_most(reach, core) << (h * LANES)
+            if count - j < PANEL:
+                mask &= (1 << (count - j)) - 1
+            while mask:
+                self.newly_settled[settled] = j + lowest_bit(mask)
+                settled += 1
+                mask &= mask - 1
+        return settled
+
+    cdef inline index cheapest(self) noexcept nogil:
+        cdef double least = least_of(self.key, self.unsettled)
+        cdef index best = -1, j, k
+        cdef unsigned mask
+        for j in range(0, self.unsettled, PANEL):
+            mask = lanes_at_most(self.key + j, least)
+            while mask:
+                k = j + lowest_bit(mask)
+                mask &= mask - 1
+                if k < self.unsettled and (
+                    best < 0 or self.goes_first(self.member[k], self.member[best])
+                ):
+                    best = k
+        return best
+
+    cdef inline int retire(self, index at) noexcept nogil:
+        """Record the edge of the point at this position, and take it out of the scan."""
+        cdef index last = self.unsettled - 1
+        cdef int leaving = self.member[at], moved = self.member[last]
+        self.tree[leaving].weight, self.tree[leaving].parent = self.key[at], <int>self.parent[at]
+        self.distances.swap(at, last)
+        self.member[at], self.member[last] = moved, leaving
+        self.position[moved], self.position[leaving] = at, last
+        self.key[at], self.core[at] = self.key[last], self.core[last]
+        self.parent[at] = self.parent[last]
+        self.key[last] = self.core[last] = INFINITY
+        self.unsettled = last
+        return leaving
+
+    cdef int reattach(self, double absolute_tolerance) except -1 nogil:
+        """hdbscan's step after `grow`: each point moves to the earliest row that joined before it
+        and whose reach to it passes `numpy.isclose` against the edge's weight.
+        """
+        cdef index n = self.distances.count, step, i
+        cdef int* joined_at = self.newly_settled
+        for i in range(n):
+            joined_at[self.order[i]] = i
+            while self.member[i] != i:
+                step = self.member[i]
+                self.distances.swap(i, step)
+                self.member[i], self.member[step] = self.member[step], step
+        for step in range(2, n):
+            i = self.order[step]
+            self.tree[i].parent = self.earliest_close(i, joined_at, absolute_tolerance)
+        return 0
+
+    cdef int earliest_close(
+        self, index w, const int* joined_at, double absolute_tolerance
+    ) except -1 nogil:
+        cdef Vertex edge = self.tree[w]
+        cdef double tolerance = absolute_tolerance + 1e-5 * edge.weight, reach
+        cdef index left = 0, right, width = self.distances.tile_columns // 4, j, u
+        cdef unsigned mask
+        while left < edge.parent:
+            right = min(left + width, edge.parent)
+            self.pulse.beat(4 * (right - left) * self.distances.pair_cost, 0)
+            self.distances.tile(w, w + 1, left, right, self.row, 0)
+            for j in range(left, right, PANEL):
+                mask = lanes_at_most(self.row + j - left, edge.weight + 2 * tolerance)
+                while mask:
+                    u = j + lowest_bit(mask)
+                    mask &= mask - 1
+                    if u < right and joined_at[u] < joined_at[w]:
+                        reach = max(self.row[u - left], edge.core_low, self.tree[u].core_low)
+                        if fabs(reach - edge.weight) <= tolerance:
+                            return u
+            left, width = right, 2 * width
+        return edge.parent

@@ -1,0 +1,171 @@
+# `vec` holds as many doubles as this build's registers do. Cython takes it for a double, and the
+# C compiler applies + - * / to each lane. `vmin` and `vmax` return b where a is NaN.
+
+cimport cython
+from libc.float cimport DBL_MAX, DBL_MIN
+from libc.math cimport INFINITY, fabs, floor, frexp, ldexp, pow, sqrt
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy, memset
+
+cdef extern from *:
+    """
+    #if defined(__AVX512F__)
+    #define LANES 8
+    #define OP(name) _mm512_##name##_pd
+    #define at_most(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ)
+    #define if_below(a, b, x, y) OP(mask_blend)(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), y, x)
+    #elif defined(__AVX2__)
+    #define LANES 4
+    #define OP(name) _mm256_##name##_pd
+    #define at_most(a, b) OP(movemask)(OP(cmp)(a, b, _CMP_LE_OQ))
+    #define if_below(a, b, x, y) OP(blendv)(y, x, OP(cmp)(a, b, _CMP_LT_OQ))
+    #elif defined(__SSE2__)
+    #define LANES 2
+    #define OP(name) _mm_##name##_pd
+    #define at_most(a, b) OP(movemask)(OP(cmple)(a, b))
+    #define if_below(a, b, x, y) OP(or)(OP(and)(OP(cmplt)(a, b), x), OP(andnot)(OP(cmplt)(a, b), y))
+    #else
+    #define LANES 1
+    #define OP(name) scalar_##name
+    #define at_most(a, b) ((a) <= (b))
+    #define if_below(a, b, x, y) ((a) < (b) ? (x) : (y))
+    #define scalar_set1(x) (x)
+    #define scalar_loadu(p) (*(p))
+    #define scalar_storeu(p, v) (*(p) = (v))
+    #define scalar_min(a, b) if_below(a, b, a, b)
+    #define scalar_max(a, b) if_below(b, a, a, b)
+    #define scalar_sqrt sqrt
+    typedef double vec;
+    #endif
+    #if LANES > 1
+    #include <immintrin.h>
+    typedef __typeof__(OP(set1)(0)) vec;
+    #endif
+    #define multiply_add(a, b, c) ((a) * (b) + (c))
+    #if LANES > 2
+    #undef multiply_add
+    #define multiply_add OP(fmadd)
+    #endif
+    #ifdef _MSC_VER
+    #define lowest_bit _tzcnt_u64
+    #define prefetch(p)
+    #else
+    #define lowest_bit __builtin_ctzll
+    #define prefetch __builtin_prefetch
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline))
+    #endif
+    """
+    ctypedef double vec
+    enum:
+        LANES
+        PARTS "(8 / LANES)"
+    vec splat "OP(set1)"(double) noexcept nogil
+    vec load "OP(loadu)"(const double*) noexcept nogil
+    void store "OP(storeu)"(double*, vec) noexcept nogil
+    vec vmin "OP(min)"(vec a, vec b) noexcept nogil
+    vec vmax "OP(max)"(vec a, vec b) noexcept nogil
+    vec vsqrt "OP(sqrt)"(vec) noexcept nogil
+    vec multiply_add(vec, vec, vec) noexcept nogil
+    vec if_below(vec a, vec b, vec then, vec otherwise) noexcept nogil
+    unsigned at_most(vec a, vec b) noexcept nogil  # a bit for each lane
+    int lowest_bit(uint64_t) noexcept nogil
+    void prefetch(const void*) noexcept nogil
+
+# Loops advance by a panel of 8 values, PARTS vectors, in every build. Sums keep 8 partial totals,
+# so their bits do not depend on the width of a register.
+DEF PANEL = 8  # not an enum, which Cython cannot use as the step of a C loop
+
+ctypedef Py_ssize_t index
+
+
+cdef inline index padded(index count) noexcept nogil:
+    return (count + PANEL - 1) & -PANEL
+
+
+cdef inline double lesser(double a, double b) noexcept nogil:
+    return a if a < b else b
+
+
+cdef inline double greater(double a, double b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef inline void set_panel(vec* panel, double value) noexcept nogil:
+    cdef int h
+    for h in range(PARTS):
+        panel[h] = splat(value)
+
+
+cdef inline double panel_sum(const vec* panel) noexcept nogil:
+    cdef double v[PANEL]
+    cdef int h
+    for h in range(PARTS):
+        store(v + h * LANES, panel[h])
+    return ((v[0] + v[4]) + (v[2] + v[6])) + ((v[1] + v[5]) + (v[3] + v[7]))
+
+
+cdef inline double panel_min(const vec* panel) noexcept nogil:
+    cdef double v[LANES]
+    cdef vec least = panel[0]
+    cdef int h
+    for h in range(1, PARTS):
+        least = vmin(least, panel[h])
+    store(v, least)
+    for h in range(LANES // 2):
+        v[h] = lesser(v[h], v[h + LANES // 2])
+    for h in range(1, LANES // 2):
+        v[0] = lesser(v[0], v[h])
+    return v[0]
+
+
+cdef inline double panel_max(const vec* panel) noexcept nogil:
+    cdef vec negated[PARTS]
+    cdef int h
+    for h in range(PARTS):
+        negated[h] = -panel[h]
+    return -panel_min(negated)
+
+
+cdef inline double least_of(const double* values, index count) noexcept nogil:
+    """The minimum of whole panels."""
+    cdef vec least[PARTS]
+    cdef index j
+    cdef int h
+    set_panel(least, INFINITY)
+    for j in range(0, count, PANEL):
+        for h in range(PARTS):
+            least[h] = vmin(load(values + j + h * LANES), least[h])
+    return panel_min(least)
+
+
+cdef inline unsigned lanes_at_most(const double* panel, double limit) noexcept nogil:
+    cdef unsigned mask = 0
+    cdef int h
+    for h in range(PARTS):
+        mask |= at_most(load(panel + h * LANES), splat(limit)) << (h * LANES)
+    return mask
+
+
+cdef inline void fill(double* values, index count, double value) noexcept nogil:
+    cdef index j
+    for j in range(count):
+        values[j] = value
+
+
+# The bits of a positive double rise with its logarithm.
+cdef inline int64_t to_bits(double value) noexcept nogil:
+    cdef int64_t bits = 0
+    memcpy(&bits, &value, 8)
+    return bits
+
+
+cdef inline double from_bits(int64_t bits) noexcept nogil:
+    cdef double value = 0
+    memcpy(&value, &bits, 8)
+    return value
+
+
+cdef inline double just_below(double value) noexcept nogil:
+    return from_bits(to_bits(value) - 1) if value > 0 else -1

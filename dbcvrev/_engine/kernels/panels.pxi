@@ -1,0 +1,100 @@
+# Points are stored in panels: 8 points, feature by feature. Unused lanes lie at infinity.
+# A box is laid out like two points, so a point is also a box with both corners equal.
+
+# Up to this many features, a distance is summed as the plain definition sums it. Above, the
+# widest builds fuse each multiply and add.
+cdef enum:
+    UNFUSED_FEATURES = 64
+
+
+cdef inline double* point_at(const double* panels, index position, index d) noexcept nogil:
+    """Feature f of the point is at [f * PANEL]."""
+    return <double*>panels + (position & -PANEL) * d + (position & (PANEL - 1))
+
+
+cdef inline void add_squares(
+    const double* points, int count, const double* panel, index d, bint fused, vec* totals
+) noexcept nogil:
+    """Add the squared differences between `count` adjacent points and a panel."""
+    cdef vec gap
+    cdef index f
+    cdef int s, h
+    for f in range(0, d * PANEL, PANEL):
+        for s in range(count):
+            for h in range(PARTS):
+                gap = splat(points[f + s]) - load(panel + f + h * LANES)
+                if fused:
+                    totals[s * PARTS + h] = multiply_add(gap, gap, totals[s * PARTS + h])
+                else:
+                    totals[s * PARTS + h] = totals[s * PARTS + h] + gap * gap
+
+
+cdef inline void squared_distances(
+    const double* points, int count, const double* panel, index d, vec* out
+) noexcept nogil:
+    cdef vec gap
+    cdef int s, h
+    for s in range(count):
+        for h in range(PARTS):
+            gap = splat(points[s]) - load(panel + h * LANES)
+            out[s * PARTS + h] = gap * gap
+    add_squares(points + PANEL, count, panel + PANEL, d - 1, False, out)
+
+
+cdef inline void box_distances(
+    const double* low, const double* high, const double* lows, const double* highs, index d,
+    vec* out,
+) noexcept nogil:
+    """From one box to a panel of boxes. Even as rounded, no two of their points lie closer."""
+    cdef vec gap
+    cdef index f
+    cdef int h
+    set_panel(out, 0)
+    for f in range(0, d * PANEL, PANEL):
+        for h in range(PARTS):
+            gap = vmax(
+                load(lows + f + h * LANES) - splat(high[f]),
+                splat(low[f]) - load(highs + f + h * LANES),
+            )
+            gap = vmax(gap, splat(0))
+            out[h] = out[h] + gap * gap
+
+
+cdef struct Power:
+    double exponent
+    int whole    # the exponent, or twice it if `halved`; 0 if neither is whole
+    int top_bit
+    bint halved
+
+
+cdef Power make_power(double exponent) noexcept nogil:
+    cdef Power power = Power(exponent, 0, 1, exponent != floor(exponent))
+    if 2 * exponent == floor(2 * exponent) and exponent < 1e8:
+        power.whole = <int>(exponent * (1 + power.halved))
+    while 2 * power.top_bit <= power.whole:
+        power.top_bit *= 2
+    return power
+
+
+cdef inline void raise_whole(vec* values, int count, Power power) noexcept nogil:
+    """Raise `count` vectors to a power that has `whole` set."""
+    cdef vec bases[4 * PARTS]
+    cdef int k, bit = power.top_bit >> 1
+    if power.halved:
+        for k in range(count):
+            values[k] = vsqrt(values[k])
+    for k in range(count):
+        bases[k] = values[k]
+    while bit:
+        for k in range(count):
+            values[k] = values[k] * values[k]
+        if power.whole & bit:
+            for k in range(count):
+                values[k] = values[k] * bases[k]
+        bit >>= 1
+
+
+cdef inline double inverse_root(double value, double exponent) noexcept nogil:
+    if exponent == 2:
+        return 1 / sqrt(value)
+    return 1 / value if exponent == 1 else pow(value, -1 / exponent)

@@ -1,0 +1,107 @@
+# Scratch memory, and the link from nogil loops back to the call's `Team`.
+
+import numpy as np
+
+cdef extern from *:
+    """
+    #ifdef __SANITIZE_ADDRESS__
+    #define SANITIZED 1
+    #else
+    #define SANITIZED 0
+    #endif
+    """
+    enum:
+        SANITIZED
+
+
+cdef void* address(array) except? NULL:
+    return <void*><size_t>array.__array_interface__["data"][0]
+
+
+@cython.final
+cdef class Arena:
+    """Hands out memory that lives until `reset`. NumPy supplies it, for its huge pages."""
+
+    cdef list chunks
+    cdef char* free
+    cdef char* start
+    cdef char* end
+    cdef index taken, expected
+    cdef bint several
+
+    def __cinit__(self):
+        self.chunks = []
+
+    cdef void* take(self, index size) except NULL nogil:
+        if SANITIZED or self.end - self.free < size + 64:
+            self.grow(size)
+        cdef char* block = self.free
+        self.free += (size + 63) & -64
+        self.taken += (size + 63) & -64
+        return block
+
+    cdef double* doubles(self, index count) except NULL nogil:
+        return <double*>self.take(count * sizeof(double))
+
+    cdef double* filled(self, index count, double value) except NULL nogil:
+        cdef double* values = self.doubles(count)
+        fill(values, count, value)
+        return values
+
+    cdef int* ints(self, index count) except NULL nogil:
+        return <int*>self.take(count * sizeof(int))
+
+    cdef void* zeros(self, index size) except NULL nogil:
+        return memset(self.take(size), 0, size)
+
+    cdef int grow(self, index size) except -1 with gil:
+        # The sanitizer sees an overrun only at the end of an allocation.
+        if not SANITIZED:
+            size = max(size, self.expected - self.taken, self.taken // 2, 1 << 15) + 128
+        cdef uint8_t[::1] chunk = np.empty(max(size, 1), np.uint8)
+        self.several = len(self.chunks) > 0
+        self.chunks.append(chunk)
+        self.start = <char*>&chunk[0]
+        self.end = self.start + size
+        if not SANITIZED:
+            self.start += -<size_t>self.start & 63
+        self.free = self.start
+        return 0
+
+    cdef int reset(self, index expected) except -1 nogil:
+        """Forget all blocks. The next ones will come to about `expected` bytes."""
+        self.expected = max(expected, self.taken + 64)
+        if self.several or SANITIZED:
+            self.release()
+        self.free = self.start
+        self.taken = 0
+        return 0
+
+    cdef int release(self) except -1 with gil:
+        self.chunks.clear()
+        self.start = self.free = self.end = NULL
+        self.several = False
+        return 0
+
+
+@cython.final
+cdef class Pulse:
+    """One thread's check-in, about every 20 ms: it reports progress and raises on Ctrl-C."""
+
+    cdef object team
+    cdef double work, rows
+
+    def __cinit__(self, team):
+        self.team = team
+
+    cdef inline int beat(self, double nanoseconds, double rows) except -1 nogil:
+        self.work += nanoseconds
+        self.rows += rows
+        if self.work > 2e7:
+            self.flush()
+        return 0
+
+    cdef int flush(self) except -1 with gil:
+        self.team.check_in(self.rows)
+        self.work = self.rows = 0
+        return 0

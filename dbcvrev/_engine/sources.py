@@ -1,0 +1,71 @@
+"""Turns a `Space` into the kernels' source of distances."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .choice import kernels
+from .contract import Blocks, Indices, Matrix, Points, Space
+from .threads import Team
+
+# The largest coordinate is scaled to just under this power of two. No sum of squares overflows,
+# and gaps down to 1e-270 of it keep all their digits when squared.
+TOP_EXPONENT = 400
+
+
+class Source(NamedTuple):
+    create: Callable[[], Any]  # a source of distances for one thread
+    exponent: int = 0  # its distances are in units of 2 ** exponent
+    dense_features: int = 0  # if it reads dense coordinates
+
+
+def source_for(space: Space, rows: Indices, team: Team) -> Source:
+    if isinstance(space, Blocks):
+        return Source(partial(kernels().Computed, space, team))
+    if isinstance(space, Matrix):
+        return Source(partial(kernels().Stored, space.distances))
+    return _dense(space, rows) if isinstance(space.X, np.ndarray) else _sparse(space, rows)
+
+
+def scale_exponent(largest_magnitude: float) -> int:
+    return min(TOP_EXPONENT - math.frexp(largest_magnitude)[1], 1000)
+
+
+def _unit_exponent(metric: str, shift: int) -> int:
+    return {"sqeuclidean": -2 * shift, "euclidean": -shift, "cosine": -2 * shift - 1}[metric]
+
+
+def _dense(space: Points, rows: Indices) -> Source:
+    X, metric = space
+    coordinates = kernels().Coordinates
+    shift = 0  # float32 values cannot leave the range of float64
+    if metric == "cosine":
+        shift = TOP_EXPONENT
+    elif X.itemsize == 8:
+        shift = scale_exponent(coordinates(X).largest_magnitude(rows))
+    create = partial(coordinates, X, 2.0**shift, metric == "euclidean", metric == "cosine")
+    return Source(create, _unit_exponent(metric, shift), X.shape[1])
+
+
+def _sparse(space: Points, rows: Indices) -> Source:
+    X, metric = space
+    starts, columns, width = X.indptr.astype(np.intp), X.indices.astype(np.intp), X.shape[1]
+    if width > len(columns):  # hashed features may number billions
+        used, columns = np.unique(columns, return_inverse=True)
+        width = len(used)
+    row_of = np.repeat(np.arange(X.shape[0]), np.diff(starts))
+    largest = np.zeros(X.shape[0])
+    np.maximum.at(largest, row_of, np.abs(X.data))
+    if metric == "cosine":
+        shift = TOP_EXPONENT
+        values = np.ldexp(X.data, -np.frexp(largest)[1][row_of])
+        values /= np.ldexp(np.sqrt(np.bincount(row_of, values * values)), -shift)[row_of]
+    else:
+        shift = scale_exponent(largest[rows].max())
+        with np.errstate(over="ignore"):  # in noise rows, which are never read
+            values = np.ldexp(X.data, shift)
+    create = partial(kernels().SparseRows, values, columns, starts, width, metric == "euclidean")
+    return Source(create, _unit_exponent(metric, shift))
