@@ -140,7 +140,11 @@ def print_ratios(compared: list[Comparison], folder: Path) -> None:
         if cell["method"] in METHODS
         and provenance.setup(METHODS[cell["method"]]).items() <= cell.items()
     ]
-    table = comparisons.table(compared, current, goals=True)
+    try:
+        table = comparisons.table(compared, current, goals=True)
+    except store.ResultsError as error:
+        print(f"\nNo ratios: {error}")
+        return
     if not table.empty:
         print(f"\n{table.to_string(index=False)}")
 

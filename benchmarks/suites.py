@@ -166,3 +166,9 @@ SUITES: dict[str, list[Comparison]] = {
         versus("places+haversine", 8_000),
     ],
 }
+
+# The cases beyond the grid that the README shows.
+HIGHLIGHTS = [
+    *(versus("moons", n, method=method) for n in (MILLION, 10 * MILLION) for method in OURS),
+    *(each for each in SUITES["features"] if each.subject.dataset.startswith("embedding")),
+]

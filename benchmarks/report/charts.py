@@ -61,11 +61,12 @@ class Chart(NamedTuple):
             figure.savefig(path, dpi=120, facecolor="white", metadata={"Digest": self.digest()})
 
 
-def charts(cells: pd.DataFrame, gaps: pd.DataFrame) -> dict[str, Chart]:
+def charts(cells: pd.DataFrame, headline: pd.DataFrame, gaps: pd.DataFrame) -> dict[str, Chart]:
     """Every chart, by file name."""
-    cells = cells[["dataset", "n", "seed", "method", "status", "seconds", "peak_rss"]]
+    shown = ["dataset", "n", "seed", "method", "status", "seconds", "peak_rss"]
+    cells, headline = cells[shown], headline[shown]
     every = {
-        "headline.png": Chart("Wall time against the number of points", cells, _draw_headline),
+        "headline.png": Chart("Wall time against the number of points", headline, _draw_headline),
         "parity.png": Chart("Gap to FelSiq against the number of points", gaps, _draw_parity),
     }
     for dataset, own in cells.groupby("dataset"):
@@ -131,7 +132,9 @@ def _plot(ax: "Axes", cells: pd.DataFrame, quantity: str, scale: str) -> None:
             ax.plot(failed, heights, "x", color=colour, markeredgewidth=2, transform=place)
             crosses += 1
     ax.set(yscale=scale, ylabel=label)
-    ax.set_ymargin(0.17)
+    ax.set_ymargin(0.2)
+    if (quantity, scale) == ("memory", "log"):
+        ax.locator_params("y", subs=(1, 2, 5))
     if scale == "linear":
         ax.set_ylim(bottom=-0.02 * ax.get_ylim()[1])
     ax.yaxis.set_major_formatter("{x:,g}")
@@ -139,9 +142,13 @@ def _plot(ax: "Axes", cells: pd.DataFrame, quantity: str, scale: str) -> None:
 
 
 def _size_axis(ax: "Axes", sizes: pd.Series) -> None:
+    from matplotlib.ticker import EngFormatter
+
     ax.set(xscale="log", xlabel="Points", xlim=(sizes.min() / 1.3, sizes.max() * 1.3))
-    ticks = sorted(set(sizes))
-    ax.set_xticks(ticks, [f"{n / 1000:g}k" if n >= 1000 else str(n) for n in ticks], fontsize=9)
+    if sizes.max() / sizes.min() < 1000:
+        ax.set_xticks(sorted(set(sizes)))
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    ax.tick_params("x", labelsize=9)
     ax.minorticks_off()
     ax.grid(color="0.9")
     ax.spines[["top", "right"]].set_visible(False)

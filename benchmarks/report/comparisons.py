@@ -55,7 +55,8 @@ def table(
                 "Peak RSS": text.megabytes(ours.peak_rss.median()),
                 "Added RSS": text.megabytes(ours.added_rss.median()),
             }
-        times = {case: runs_of(cells, case).seconds.dropna() for case in baselines}
+        paired = cells[cells.seed.isin(ours.index)]
+        times = {case: runs_of(paired, case).seconds.dropna() for case in baselines}
         finished = [case for case in baselines if len(times[case])]
         if not finished:
             rows[-1]["Speed-up"] = "NA" if baselines else ""

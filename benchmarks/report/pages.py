@@ -6,10 +6,11 @@ A region runs from a line `<!-- benchmarks:NAME -->` to a line `<!-- /benchmarks
 import os
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 from .. import store
-from ..suites import SUITES
+from ..suites import HIGHLIGHTS, OURS, PEERS, SUITES, Comparison, cases_of
 from . import comparisons, tables, text
 from .charts import Chart, charts
 
@@ -24,11 +25,9 @@ PLOTS = "\0"
 def update(results: Path, root: Path, write: bool) -> list[Path]:
     """The files that are stale; with `write`, they are then rebuilt."""
     cells = list(store.read(results).values())
-    grid = comparisons.cells_of(SUITES["grid"], cells)
-    if not grid:
-        raise store.ResultsError(f"{results / store.FILE_NAME} holds no cell of the grid")
-    regions, pictures = _grid_regions(grid)
-    regions |= {f"suite-{name}": _suite(name, cells) for name in SUITES if name != "grid"}
+    regions, pictures = _grid_regions(sorted(cells, key=store.key))
+    regions |= {f"suite-{name}": _suite(suite, cells) for name, suite in SUITES.items()}
+    regions["highlights"] = _suite(HIGHLIGHTS, cells)
 
     plots = root / "plots"
     pages = {
@@ -45,9 +44,20 @@ def update(results: Path, root: Path, write: bool) -> list[Path]:
     return [*pages, *drawings]
 
 
-def _grid_regions(grid: Sequence[store.Cell]) -> tuple[dict[str, str], dict[str, Chart]]:
+def _grid_regions(stored: Sequence[store.Cell]) -> tuple[dict[str, str], dict[str, Chart]]:
+    """The grid takes in any data sets and sizes that its methods ran on, but for other suites'."""
+    elsewhere = set(cases_of(chain(*SUITES.values()))) - set(cases_of(SUITES["grid"]))
+    scorers = [cell for cell in stored if cell["method"] in (*OURS, *PEERS)]
+    grid = [cell for cell in scorers if comparisons.case_of(cell) not in elsewhere]
+    if not grid:
+        raise store.ResultsError("no cell of the grid is stored; `run --out DIR` measures it")
+    names = {cell["dataset"] for cell in grid}
+    # The headline chart carries on past the grid's sizes.
+    charted = [cell for cell in scorers if cell["dataset"] in names]
+    store.require_comparable(charted)
+
     cells, gaps = comparisons.frame(grid), tables.gaps_to_felsiq(grid)
-    pictures = charts(cells, gaps)
+    pictures = charts(cells, comparisons.frame(charted), gaps)
     images = {name: f"![{chart.caption}]({PLOTS}/{name})" for name, chart in pictures.items()}
     regions = {
         "headline": f"{tables.headline(cells)}\n\nOn {text.machine(grid[0]['machine'])}.",
@@ -66,15 +76,18 @@ def _grid_regions(grid: Sequence[store.Cell]) -> tuple[dict[str, str], dict[str,
     return regions, pictures
 
 
-def _suite(name: str, cells: Sequence[store.Cell]) -> str:
-    table = comparisons.table(SUITES[name], cells)
+def _suite(suite: Sequence[Comparison], cells: Sequence[store.Cell]) -> str:
+    table = comparisons.table(suite, cells)
     if table.empty:
         return "Not measured."
-    if name == "startup":
+    if suite is SUITES["startup"]:
         # A short-lived child's memory is only sampled, and counted on top of the worker's.
         table = table.drop(columns=["Peak RSS", "Added RSS"])
-    setup = tables.setup(comparisons.cells_of(SUITES[name], cells))
-    return f"{text.markdown(table, comparisons.WORDS)}\n\n{setup}"
+    needed = comparisons.cells_of(suite, cells)
+    note = (
+        f"On {text.machine(needed[0]['machine'])}." if suite is HIGHLIGHTS else tables.setup(needed)
+    )
+    return f"{text.markdown(table, comparisons.WORDS)}\n\n{note}"
 
 
 def _filled(path: Path, regions: dict[str, str], plots: Path) -> str:

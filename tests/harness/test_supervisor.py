@@ -1,0 +1,128 @@
+import importlib
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from benchmarks import ROOT, supervisor
+from benchmarks.methods import METHODS, Method, calling
+from benchmarks.supervisor import Caps
+
+MB = 10**6
+AMPLE = Caps(60, 4000 * MB)
+HERE = Path(__file__).parent
+
+
+@pytest.fixture
+def probes(monkeypatch):
+    monkeypatch.syspath_prepend(HERE)
+    return importlib.import_module("probes")
+
+
+@pytest.fixture
+def measure(tmp_path):
+    source = supervisor.write_input("moons", 300, 0, tmp_path)
+    return lambda prepare, caps=AMPLE: supervisor.measure(Method("", "", prepare), source, caps)
+
+
+def alive(pid_file):
+    pids = [int(pid) for pid in pid_file.read_text().split()]
+    assert len(pids) == 2
+    found = []
+    for pid in pids:
+        try:
+            if psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                found.append(pid)
+        except psutil.NoSuchProcess:
+            pass
+    return found
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize("seconds", [0.05, 0])
+def test_a_spike_counts_and_the_parent_does_not(measure, probes, seconds):
+    ballast = np.ones(500 * MB, np.uint8)
+    cell = measure(calling(probes.spike, megabytes=200, seconds=seconds))
+    assert cell["status"] == "ok"
+    assert cell["score"] == 0.5
+    assert cell["added_rss"] == pytest.approx(200 * MB, abs=10 * MB)
+    assert cell["added_rss"] < cell["peak_rss"] < 300 * MB < ballast.nbytes
+
+
+def test_preparation_is_outside_the_time_the_cap_and_the_added_memory(measure, probes):
+    cell = measure(probes.slow_to_prepare, AMPLE._replace(seconds=0.24))
+    assert cell["status"] == "ok"
+    assert cell["calls"] >= 3
+    assert cell["seconds"] >= 0.01
+    assert cell["added_rss"] < 10 * MB
+    assert cell["peak_rss"] > 200 * MB
+
+
+def test_the_time_cap_ends_the_worker_and_its_child(measure, probes, tmp_path):
+    pids = tmp_path / "pids"
+    cell = measure(calling(probes.parent_of, megabytes=0, pid_file=pids), Caps(0.5, 4000 * MB))
+    assert cell["status"] == "timeout"
+    assert alive(pids) == []
+
+
+def test_the_memory_cap_counts_children(measure, probes, tmp_path):
+    pids = tmp_path / "pids"
+    cell = measure(calling(probes.parent_of, megabytes=300, pid_file=pids), Caps(60, 200 * MB))
+    assert cell["status"] == "out of memory"
+    assert alive(pids) == []
+
+
+def test_no_process_outlives_a_killed_run(tmp_path):
+    pids = tmp_path / "pids"
+    script = f"""
+from pathlib import Path
+import probes
+from benchmarks import methods, supervisor
+prepare = methods.calling(probes.parent_of, megabytes=0, pid_file={str(pids)!r})
+source = supervisor.write_input("moons", 300, 0, Path({str(tmp_path)!r}))
+supervisor.measure(methods.Method("", "", prepare), source, supervisor.Caps(60, 10**10))
+"""
+    env = os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{HERE}", "TMPDIR": str(tmp_path)}
+    with subprocess.Popen([sys.executable, "-c", script], env=env) as run:
+        try:
+            wait_until(lambda: pids.exists() and pids.read_text())
+            assert len(alive(pids)) == 2
+        finally:
+            run.kill()
+    wait_until(lambda: not alive(pids))
+
+
+def test_an_error_keeps_its_message_but_no_path(measure, probes):
+    assert measure(calling(probes.raises)) == {
+        "status": "error",
+        "message": "ValueError: cannot read probes.py at all",
+    }
+
+
+def test_a_crash_is_an_error(measure, probes):
+    cell = measure(calling(probes.dies))
+    assert cell["status"] == "error"
+    assert "137" in cell["message"]
+
+
+def test_one_thread_binds_blas_too(measure, probes, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    assert measure(calling(probes.blas_threads))["score"] == 1
+
+
+def test_what_a_peer_does_not_offer_is_skipped_with_the_reason(tmp_path):
+    source = supervisor.write_input("moons+precomputed", 50, 0, tmp_path)
+    cell = supervisor.measure(METHODS["felsiq-port"], source, AMPLE)
+    assert cell["status"] == "skipped"
+    assert "precomputed" in cell["message"]
