@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from .. import __version__, entropy_score, purity_score
-from .._report import DBCVReport, dbcv_report
+from .._report import DBCVReport, dbcv_report, printable
 from . import options as shared
 from . import output
 
@@ -21,11 +21,12 @@ if TYPE_CHECKING:
 class _Program(click.Group):
     """Turns every error and warning into one line on standard error."""
 
-    def main(self, *args: Any, **kwargs: Any) -> NoReturn:  # type: ignore[override]
+    def main(self, *args: Any, **kwargs: Any) -> NoReturn:
+        kwargs["standalone_mode"] = False
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: output.say("Warning", message)
-                status = super().main(*args, **kwargs | {"standalone_mode": False})
+                status = super().main(*args, **kwargs)
         except click.ClickException as error:
             _fail(error.format_message(), error.exit_code)
         except click.Abort:
@@ -81,7 +82,8 @@ def score(per_cluster_scores: bool, as_json: bool, **options: Any) -> None:
         return
     click.echo(f"DBCV: {report.score:.6f}")
     output.print_facts(facts)
-    output.print_facts({f"validity of {label}": value for label, value in validity.items()})
+    for label, value in validity.items():
+        click.echo(f"Validity of {printable(label)}: {value:.6f}")
 
 
 @main.command()

@@ -173,6 +173,8 @@ def library_options(options: Options) -> Options:
     from .._metrics import resolve_metric
 
     params = {name: parse_value(text) for name, text in options["metric_param"].items()}
+    if options["n_jobs"] == 0:
+        raise click.UsageError("--n-jobs cannot be 0")
     resolve_metric(options["metric"], params)
     names = ("metric", "dimension", "duplicates", "ties", "n_jobs", "noise_label")
     return params | {name: options[name] for name in names if options.get(name) is not None}

@@ -126,7 +126,7 @@ def _hdbscan_grid(n_rows: int) -> Grid:
 
 def _dbscan_grids(X: np.ndarray, metric: Options, own_grid: Grid) -> list[Grid]:
     """For each `min_samples`, radii from where half the rows are core points to well past all."""
-    grids = []
+    grids: list[Grid] = []
     for count in own_grid.get("min_samples") or _neighbour_counts(len(X)):
         if not isinstance(count, int) or not 1 <= count <= len(X):
             raise ValueError(f"--grid: min_samples must be from 1 to {len(X)}; got {count!r}")
@@ -136,7 +136,7 @@ def _dbscan_grids(X: np.ndarray, metric: Options, own_grid: Grid) -> list[Grid]:
             reach = _gaps(np.unique(X, axis=0), metric) / 2
         low, high = np.quantile(reach, [0.5, 0.99])
         radii = sorted({float(f"{eps:.3g}") for eps in np.geomspace(low, 2 * high, 10)})
-        grids.append(own_grid | {"eps": radii, "min_samples": [count]})
+        grids.append({**own_grid, "eps": radii, "min_samples": [count]})
     return grids
 
 

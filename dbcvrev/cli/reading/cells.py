@@ -1,15 +1,30 @@
 """What one cell's text looks like, and which decimal mark a set of cells uses."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
 
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_NUMBER = re.compile(
+    r"[+-]?(?:(?:\d++(?:\.\d*+|,\d++)?|[.,]\d++)(?:[eE][+-]?\d++)?"
+    r"|\d{1,3}(?:(?:,\d{3})++(?:\.\d*+)?|(?:\.\d{3})++(?:,\d++)?))",  # with thousands grouped
+    re.ASCII,
+)
 _WHOLE = re.compile(r"[+-]?\d+([.,]0*)?|[+-]?\d\.\d+[eE]\+?\d\d?", re.ASCII)
 _LABEL_NAME = re.compile(
     r"((cluster|class|pred|predicted) )?(label|cluster|class)(s|es)?( id)?|pred(iction|icted)?"
 )
+
+
+class Notation(NamedTuple):
+    decimal_mark: str
+    groups_thousands: bool  # with the other mark
+
+
+def is_missing(cell: str) -> bool:
+    """Whether `cell` is empty, a word for no value, or a spreadsheet's error such as #REF!."""
+    return cell.lower() in _MISSING or (cell.startswith("#") and cell.endswith(("!", "?")))
 
 
 def is_number(cell: str) -> bool:
@@ -19,8 +34,10 @@ def is_number(cell: str) -> bool:
 
 def is_numeric(column: Sequence[str]) -> bool:
     """Whether most of the cells that hold anything are numbers."""
-    filled = [cell for cell in column if cell.lower() not in MISSING]
-    return 2 * sum(map(is_number, filled)) > len(filled)
+    numbers = sum(map(bool, map(_NUMBER.fullmatch, column)))
+    if 2 * numbers > len(column):
+        return True
+    return 2 * numbers > sum(not is_missing(cell) for cell in column)
 
 
 def whole_number(cell: str) -> int | None:
@@ -46,8 +63,10 @@ def grouped_pattern(mark: str) -> str:
     return rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+"
 
 
-def find_decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str:
-    """The decimal mark of the numbers in `columns`; a ValueError if it could be either."""
+def find_notation(columns: Sequence[Sequence[str]], separator: str) -> Notation:
+    """How the numbers in `columns` are written; a ValueError if it could be either way."""
+    if separator != ";" and not any("," in "".join(column) for column in columns):
+        return Notation(".", False)
     marked: dict[str, list[str]] = {".": [], ",": []}
     points_beside_integers = False
     for column in columns:
@@ -55,6 +74,8 @@ def find_decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str:
         for mark, found in marked.items():
             found += [cell for cell in numbers if mark in cell]
         points_beside_integers |= 0 < sum("." in cell for cell in numbers) < len(numbers)
+    if both := next((cell for cell in marked[","] if "." in cell), None):
+        return Notation(max(marked, key=both.rindex), True)
     mark = "," if len(marked[","]) > len(marked["."]) else "."
     # Points group thousands only where commas are decimal, and such files have semicolons.
     may_group = mark == "," or (separator == ";" and points_beside_integers)
@@ -63,4 +84,4 @@ def find_decimal_mark(columns: Iterable[Sequence[str]], separator: str) -> str:
             f"in numbers such as {marked[mark][0]!r}, {mark!r} may mark decimals or thousands; "
             "say which with --decimal comma or --decimal point"
         )
-    return mark
+    return Notation(mark, False)

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from typing import NoReturn
 
 import numpy as np
 
-from .cells import MISSING, is_label_name, is_number, is_numeric, whole_number, words
+from .cells import is_label_name, is_number, is_numeric, whole_number, words
 from .table import Table
 
 _ID_WORDS = {"id", "ids", "uid", "uuid", "idx", "rowid", "rownames", "unnamed"}
@@ -67,7 +68,9 @@ def label_columns(table: Table, among: Sequence[int]) -> list[int]:
     if table.names:
         return [at for at in among if is_label_name(table.names[at])]
     discrete = [at for at in among if _is_discrete(table.sample[at])]
-    return [at for at in discrete if len(set(table.sample[at])) < len(table.sample[at])]
+    found = [at for at in discrete if 2 * len(set(table.sample[at])) <= len(table.sample[at])]
+    # Labels usually come last, and with many clusters their first rows need not repeat.
+    return found + [at for at in discrete[-1:] if found and at == among[-1] and at not in found]
 
 
 def find_label_column(table: Table, among: Sequence[int]) -> int:
@@ -130,8 +133,7 @@ def _is_renaming(values: np.ndarray, labels: np.ndarray) -> bool:
 
 def _is_discrete(cells: list[str]) -> bool:
     """Whether no cell is a number with a fraction."""
-    numbers = (cell for cell in cells if cell.lower() not in MISSING and is_number(cell))
-    return all(whole_number(cell) is not None for cell in numbers)
+    return all(whole_number(cell) is not None for cell in filter(is_number, cells))
 
 
 def _list_columns(table: Table) -> str:
@@ -142,5 +144,5 @@ def _list_columns(table: Table) -> str:
     return f"the columns are {shown}{', ...' if count > 12 else ''}"
 
 
-def _refuse(table: Table, column: int, why: str) -> None:
+def _refuse(table: Table, column: int, why: str) -> NoReturn:
     raise ValueError(f"{table.describe(column)} {why}; name the features with --columns")

@@ -64,9 +64,9 @@ def _read_table(table: Table, request: Request) -> Dataset:
         label = columns.find_label_column(table, free)
     elif not request.needs_labels and not features and table.names:
         left_out = next(iter(columns.label_columns(table, free)), None)
-    for column in {label, truth}.intersection(features):
-        assert column is not None
-        raise ValueError(f"{table.describe(column)} holds labels, so it cannot be in --columns")
+    for column in features:
+        if column in (label, truth):
+            raise ValueError(f"{table.describe(column)} holds labels, so --columns cannot name it")
 
     is_checked = not features and not request.is_distances
     features = features or [at for at in free if at not in (label, left_out)]

@@ -74,14 +74,20 @@ def find_dialect(
         return sniffed._replace(separator=separator)
     rivals = [sniffed._replace(separator=mark) for mark in (sniffed.separator, *",;\t ")]
     rows = {dialect: [cells for _, cells in dialect.parse(body)] for dialect in rivals}
-    digits = {d: sum(len(c) for row in rows[d] for c in row if is_number(c)) for d in rows}
+    digits = {dialect: _digits_in_numbers(rows[dialect]) for dialect in rows}
     tabs, spaces = rivals[-2:]
     # Neither a tab-separated table nor a list of labels is split at the space in "cluster 1".
     if ("\t" in body and digits[tabs]) or (
         of_labels and not all(is_number(row[0]) for row in rows[spaces])
     ):
         del digits[spaces]
-    return max(digits, key=digits.__getitem__)
+    widths = {dialect: min(map(len, rows[dialect]), default=0) for dialect in rows}
+    return max(digits, key=lambda dialect: (digits[dialect], widths[dialect] > 1))
+
+
+def _digits_in_numbers(rows: list[list[str]]) -> int:
+    numbers = "".join(cell for row in rows for cell in row if is_number(cell))
+    return sum(map(numbers.count, "0123456789"))
 
 
 def _sniff(connection: Connection, text: str, scratch: Path) -> Dialect:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import mode
 from typing import NoReturn
 
-from .cells import MISSING, is_label_name, is_number, is_numeric, whole_number
+from .cells import is_label_name, is_missing, is_number, is_numeric, whole_number
 from .dialect import Record
 
 
@@ -16,6 +16,8 @@ def split_header(
 ) -> tuple[list[str] | None, list[Record]]:
     """Return the columns' names, if there are any, and the records that are data."""
     shape = _Shape(records)
+    if len(records) == 1 and not shape.numeric:
+        return records[0].cells, []
     first = next((at for at, row in enumerate(records) if shape.is_data(row.cells)), 0)
     above = records[: first + 1] if has_title else records[:1]
     at = None if has_header is False else shape.find_header(above)
@@ -70,6 +72,8 @@ class _Shape:
         fitting = [at for at, row in enumerate(rows) if self._fits(row)]
         if labelled := [at for at in fitting if self._names_labels(rows[at])]:
             return labelled[-1]
+        if rows[0] == ["", *map(str, range(self.width - 1))] and self.columns[0][0].isdecimal():
+            return 0  # pandas' row index and numbered columns
         wordy = [at for at in fitting if self._is_wordy(rows[at])]
         wordy = [at for at in wordy if len(rows[at]) >= self.width] or wordy
         if len(wordy) > 1:
@@ -116,8 +120,12 @@ class _Shape:
         """Whether a row has no number, and words where rows of data have numbers."""
         if any(map(is_number, names)):
             return False
-        above_numbers = [names[at] for at in self.numeric if at < len(names)]
-        return len(names) < self.width or not all(map(_is_value, above_numbers))
+        if len(names) < self.width:
+            return not all(map(_is_value, names))
+        if any(names[at] in column for at, column in enumerate(self.columns) if names[at]):
+            return False
+        above_numbers = (names[at] for at in self.numeric if not _is_value(names[at]))
+        return any(letter.isalpha() for name in above_numbers for letter in name)
 
     def _uncommented(self, cells: list[str]) -> list[str]:
         """A header without the "# " that NumPy puts before it."""
@@ -127,7 +135,7 @@ class _Shape:
 
 
 def _is_value(cell: str) -> bool:
-    return is_number(cell) or cell.lower().lstrip("+-") in {*MISSING, "inf", "infinity"}
+    return is_number(cell) or is_missing(cell) or cell.lower().lstrip("+-") in ("inf", "infinity")
 
 
 def _refuse_doubt(record: Record) -> NoReturn:

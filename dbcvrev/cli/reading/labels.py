@@ -1,11 +1,12 @@
 """A column of labels as the library takes them."""
 
+import unicodedata
 from typing import NoReturn
 
 import numpy as np
 
 from ..._labels import encode
-from .cells import MISSING, is_number, whole_number
+from .cells import is_missing, is_number, whole_number
 from .table import Table
 
 _AS_TYPED = "--text-labels takes every label as typed"
@@ -18,10 +19,10 @@ def parse_labels(
     """Whole numbers if all the labels are, else text. `noise` is the noise label, if given."""
     if cells.dtype.kind in "iu":
         return cells
-    if cells.dtype.kind == "f" and (cells == np.rint(cells.clip(-(2.0**15), 2.0**15))).all():
+    if cells.dtype.kind == "f" and (cells == np.rint(cells.astype(float).clip(-1e15, 1e15))).all():
         return cells.astype(np.int64)
     distinct, codes = encode(cells if cells.dtype == object else cells.astype(str), "labels")
-    texts = [text.strip().replace("\N{MINUS SIGN}", "-") for text in distinct.tolist()]
+    texts = [text.strip() for text in distinct.tolist()]
 
     def refuse(code: int, problem: str) -> NoReturn:
         table.refuse_cell(int((codes == code).argmax()), column, problem)
@@ -31,6 +32,7 @@ def parse_labels(
     if as_typed:
         return np.array(texts, object)[codes]
 
+    texts = list(map(_normalise, texts))
     numbers = [whole_number(text) for text in texts]
     # 1 and 1.0 are one label, but 01 may be another.
     values = [
@@ -52,6 +54,11 @@ def parse_labels(
     return np.array(list(map(str, values)), object)[codes]
 
 
+def _normalise(text: str) -> str:
+    """One spelling for what looks the same, such as the kinds of space, accent and minus."""
+    return " ".join(unicodedata.normalize("NFC", text).replace("\N{MINUS SIGN}", "-").split())
+
+
 def _is_padded(number: str) -> bool:
     digits = number.lstrip("+-")
     return digits.startswith("0") and digits[1:2].isdigit()
@@ -59,7 +66,7 @@ def _is_padded(number: str) -> bool:
 
 def _doubt(text: str, noise: str | None) -> str | None:
     """Why `text` may not be the name of a cluster."""
-    if text.lower() in MISSING or (text.startswith("#") and text.endswith(("!", "?"))):
+    if is_missing(text):
         return f"the label {text!r} looks missing; if it means noise, pass --noise-label {text}"
     if noise is None and text.lower() in {"noise", "outlier", "outliers"}:
         return f"if the label {text!r} means noise, pass --noise-label {text}"

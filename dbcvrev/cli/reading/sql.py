@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from .cells import find_decimal_mark, grouped_pattern, is_number
+from .cells import Notation, find_notation, grouped_pattern, is_number
 from .table import Table, first_non_finite, sample_rows
 
 Connection = duckdb.DuckDBPyConnection
@@ -50,41 +50,43 @@ class SqlTable(Table):
     decimal: str | None
     separator = ""
     typed: frozenset[int] = frozenset()  # the columns stored as numbers; the rest are text
+    may_hold_underscores = True
 
     def read(self, numbers: Sequence[int], texts: Sequence[int]) -> tuple[np.ndarray, list]:
-        as_text = (self.sample[column] for column in numbers if column not in self.typed)
-        mark = self.decimal or find_decimal_mark(as_text, self.separator)
-        selected = [f"coalesce({self._number(column, mark)}, 'nan'::DOUBLE)" for column in numbers]
+        as_text = [self.sample[column] for column in numbers if column not in self.typed]
+        notation = (
+            Notation(self.decimal, True) if self.decimal else find_notation(as_text, self.separator)
+        )
+        selected = [self._number(column, notation) for column in numbers]
         selected += [f"coalesce(c{column}::VARCHAR, '')" for column in texts]
         named = ", ".join(f"{expression} AS v{at}" for at, expression in enumerate(selected))
         arrays = list(self._fetch(f"SELECT {named} FROM {self.source}").values())
-        if not numbers:
-            return np.empty((len(arrays[0]), 0)), arrays
-        X = np.array(arrays[: len(numbers)]).T
-        if bad := first_non_finite(X):
+        X = np.empty((len(arrays[0]), len(numbers)), order="F")
+        for at in range(len(numbers)):
+            values = arrays.pop(0)
+            X[:, at] = values if type(values) is np.ndarray else values.filled(np.nan)
+        if numbers and (bad := first_non_finite(X)):
             self._refuse_number(bad[0], numbers[bad[1]])
-        return X, arrays[len(numbers) :]
+        return X, arrays
 
     def _fetch(self, query: str) -> dict:
         return self.connection.execute(query).fetchnumpy()
 
-    def _number(self, column: int, mark: str) -> str:
+    def _number(self, column: int, notation: Notation) -> str:
         """SQL for a column as doubles, NULL where a cell is not a number."""
-        cell, other = f"c{column}", _OTHER_MARK[mark]
         if column in self.typed:
-            return f"{cell}::DOUBLE"
-        cell += "::VARCHAR"
-        if self.decimal:  # only the user can say that the other mark groups thousands
+            return f"c{column}::DOUBLE"
+        cell, mark = f"c{column}::VARCHAR", notation.decimal_mark
+        if notation.groups_thousands:
+            other = _OTHER_MARK[mark]
             grouped = quote(rf"\s*{grouped_pattern(other)}([{mark}]\d*)?\s*")
-            cell = (
-                f"if(regexp_full_match({cell}, {grouped}), replace({cell}, '{other}', ''), {cell})"
-            )
+            ungrouped = f"replace({cell}, '{other}', '')"
+            cell = f"if(regexp_full_match({cell}, {grouped}), {ungrouped}, {cell})"
         if mark == ",":
             cell = f"replace(replace({cell}, '.', '?'), ',', '.')"
-        # DuckDB would read 1_2 as 12.
-        return (
-            f"TRY_CAST(CASE WHEN NOT contains(c{column}::VARCHAR, '_') THEN {cell} END AS DOUBLE)"
-        )
+        if self.may_hold_underscores:  # DuckDB would read 1_2 as 12
+            cell = f"replace({cell}, '_', '?')"
+        return f"TRY_CAST({cell} AS DOUBLE)"
 
     def _refuse_number(self, row: int, column: int) -> None:
         query = f"SELECT coalesce(c{column}::VARCHAR, '') AS v FROM {self.source}"

@@ -3,7 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from statistics import mode
 from typing import TextIO
@@ -16,7 +16,7 @@ from .sql import Connection, SqlTable, literal_path, quote
 from .table import SAMPLE_ROWS, Format
 
 _HEAD_CHARACTERS = 200_000
-_CHUNK_CHARACTERS = 1 << 20
+_CHUNK_CHARACTERS = 1 << 16  # small enough to stay in the cache
 _MAX_LINE_BYTES = 4_000_000
 
 
@@ -45,10 +45,13 @@ class TextTable(SqlTable):
         padded = [cells + [""] * (self._width - len(cells)) for _, cells in rows]
         self.sample = [[cells[at] for cells in padded] for at in range(self._width)]
 
+        start = "".join(head[self._first_line - skipped - 1 :])
+        rest = iter(lambda: file.read(_CHUNK_CHARACTERS) + file.readline(), "")
+        self.may_hold_underscores = False
         with path.open("w", encoding="utf-8", newline="") as copy:
-            copy.write(self._dialect.tidy("".join(head[self._first_line - skipped - 1 :])))
-            while chunk := file.read(_CHUNK_CHARACTERS):
-                copy.write(self._dialect.tidy(chunk + file.readline()))
+            for lines in chain([start], rest):
+                self.may_hold_underscores |= "_" in lines
+                copy.write(self._dialect.tidy(lines))
         self.source = self._source()
 
     def locate(self, row: int) -> str:

@@ -1,0 +1,157 @@
+"""Which columns are used, and what labels mean."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from dbcvrev import dbcv_score, entropy_score, purity_score
+
+SHUFFLED = np.random.default_rng(0).permutation(60)
+
+
+@pytest.fixture
+def frame(blobs):
+    return pd.DataFrame({"x": blobs.X[:, 0], "y": blobs.X[:, 1], "label": blobs.labels})
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("Unnamed: 0", SHUFFLED * 3),
+        ("X", np.arange(1, 61)),
+        ("n", SHUFFLED),
+        ("kept", np.arange(60) ** 2),
+        ("CellID", SHUFFLED * 7),
+        ("true_label", SHUFFLED % 2),
+        ("kmeans", SHUFFLED % 4),
+        ("other", np.where(np.arange(60) == 7, 9, np.arange(60) % 3 + 5)),
+        ("remarks", ["fine"] * 60),
+        ("blank", [""] * 60),
+    ],
+)
+def test_a_column_that_is_no_feature(name, values, frame, blobs, cli):
+    frame.assign(**{name: values}).to_csv("t.csv", index=False)
+    message = cli.error("score", "t.csv")
+    assert repr(name) in message
+    assert "--columns" in message
+    assert cli.json("score", "t.csv", "--columns", "x,y")["score"] == blobs.score
+
+
+def test_the_index_of_pandas(frame, cli):
+    for header in (True, False):
+        frame.to_csv("t.csv", header=header)
+        message = cli.error("score", "t.csv")
+        assert "column 1" in message
+        assert "--columns" in message
+
+
+def test_whole_numbers_can_be_features(frame, cli):
+    frame = frame.assign(area=SHUFFLED % 7, cluster_radius=SHUFFLED / 7)
+    frame.to_csv("t.csv", index=False)
+    expected = dbcv_score(frame.drop(columns="label"), frame.label)
+    assert cli.json("score", "t.csv")["score"] == expected
+
+
+@pytest.mark.parametrize("flags", [["x,y"], ["X, Y"], ["1,2"], ["1-2"], ["x", "--columns", "y"]])
+def test_ways_to_name_columns(flags, frame, blobs, cli):
+    frame.assign(z=0.5).to_csv("t.csv", index=False)
+    result = cli.json("score", "t.csv", "--columns", *flags)
+    assert (result["score"], result["columns"]) == (blobs.score, ["x", "y"])
+
+
+@pytest.mark.parametrize(
+    ("header", "flags", "message"),
+    [
+        ("x,y,label", ["--columns", "x,z"], "no column 'z'"),
+        ("x,y,label", ["--columns", "x,1"], "twice"),
+        ("x,y,label", ["--columns", "1-9"], "within 1-3"),
+        ("x,y,label", ["--columns", "x,label", "--labels", "label"], "holds labels"),
+        ("x,y,label", ["--labels", "z"], "no column or file 'z'"),
+        ("x,y,label", ["--labels", "y", "--columns", "x"], "not a whole number"),
+        ("x,x,label", ["--columns", "x"], "each named 'x'"),
+        ("x,y,z", [], "--labels"),
+        ("x,cluster,label", [], "--labels"),
+    ],
+)
+def test_unclear_columns(header, flags, message, blobs, save, cli):
+    assert message in cli.error("score", save([header, *blobs.rows]), *flags)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        lambda labels: labels,
+        lambda labels: ["label", *labels, ""],
+        lambda labels: ["result", *labels],
+        lambda labels: ['"","x"', *(f'"{at + 1}",{label}' for at, label in enumerate(labels))],
+        lambda labels: [",0", *(f"{at},{label}" for at, label in enumerate(labels))],
+        lambda labels: ["id,Cluster", *(f"{at},{label}" for at, label in enumerate(labels))],
+        lambda labels: [label if label == "-1" else f"type {label}" for label in labels],
+        lambda labels: ["kind", *(label if label == "-1" else f"t{label}" for label in labels)],
+    ],
+)
+def test_labels_from_a_file(layout, blobs, save, cli):
+    np.save("X.npy", blobs.X)
+    name = save(layout(list(map(str, blobs.labels))))
+    assert cli.json("score", "X.npy", "--labels", name)["score"] == blobs.score
+
+
+def test_a_file_with_too_many_labels(blobs, save, cli):
+    np.save("X.npy", blobs.X)
+    name = save(["0", *map(str, blobs.labels)])
+    assert "61 labels for 60 rows" in cli.error("score", "X.npy", "--labels", name)
+
+
+@pytest.mark.parametrize(
+    ("names", "flags"),
+    [
+        (["1", "01", "2", "-1"], ["--text-labels"]),
+        (["1.1", "1.10", "2", "-1"], ["--text-labels"]),
+        (["a", "A", "b", "-1"], ["--text-labels"]),
+        (["NA", "EU", "SA", "-1"], ["--text-labels"]),
+        (["0", "1", "2", "NA"], ["--noise-label", "NA"]),
+        (["0", "1", "2", ""], ["--noise-label", ""]),
+        (["a", "b", "c", "Noise"], ["--noise-label", "Noise"]),
+    ],
+)
+def test_labels_that_need_a_flag(names, flags, frame, blobs, cli):
+    frame.assign(label=np.array(names)[blobs.labels]).to_csv("t.csv", index=False)
+    assert flags[0] in cli.error("score", "t.csv")
+    assert cli.json("score", "t.csv", *flags)["score"] == blobs.score
+
+
+@pytest.mark.parametrize(
+    ("names", "respelled"),
+    [
+        (["1", "2", "3", "-1.0"], "1.0"),
+        (["01", "02", "03", "-1"], " 01 "),
+        (["a é", "b, c", 'say "d"', "-1"], "a\u00a0e\u0301"),
+        ([str(2**64), str(2**64 + 1), "3", "-1"], str(2**64)),
+    ],
+)
+def test_labels_that_need_no_flag(names, respelled, frame, blobs, cli):
+    labels = np.array(names, object)[blobs.labels]
+    labels[3] = respelled
+    frame.assign(label=labels).to_csv("t.csv", index=False)
+    assert cli.json("score", "t.csv")["score"] == blobs.score
+
+
+def test_a_row_of_totals(blobs, save, cli):
+    assert "summary row" in cli.error("score", save([*blobs.lines, "540.1,541.2,Total"]))
+
+
+def test_truth(frame, blobs, cli):
+    truth = np.array(["a", "b"])[SHUFFLED % 2]
+    frame.assign(**{"class": truth}).to_csv("t.csv", index=False)
+    result = cli.json("score", "t.csv", "--truth", "class")
+    assert result["score"] == blobs.score
+    assert result["entropy"] == entropy_score(truth, blobs.labels)
+    assert result["purity"] == purity_score(truth, blobs.labels)
+
+
+def test_whole_numbers_without_a_header(frame, cli):
+    frame = (frame * [100, 100, 1]).astype(int)
+    frame.to_csv("t.csv", index=False, header=False)
+    assert cli.json("score", "t.csv")["score"] == dbcv_score(frame[["x", "y"]], frame.label)
+    frame.assign(y=SHUFFLED % 4).to_csv("t.csv", index=False, header=False)
+    assert "column 2 or column 3 may hold the labels" in cli.error("score", "t.csv")

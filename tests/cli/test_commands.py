@@ -1,0 +1,179 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import pdist, squareform
+from sklearn.cluster import DBSCAN
+from sklearn.datasets import make_moons
+from sklearn.metrics import adjusted_rand_score
+
+import dbcvrev
+from dbcvrev import dbcv_report, dbcv_score
+from dbcvrev.cli import output
+
+
+def test_score_says_what_it_used(blobs, save, cli):
+    assert cli.text("score", save(blobs.lines)).splitlines() == [
+        f"DBCV: {blobs.score:.6f}",
+        "Rows: 60",
+        "Clusters: 3",
+        "Noise rows: 1",
+        "Columns: x, y",
+        "Labels: label",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("--metric cosine", {"metric": "cosine"}),
+        ("--metric minkowski --metric-param p=3", {"metric": "minkowski", "p": 3}),
+        ("--metric-param w=[1,9]", {"w": [1, 9]}),
+        ("--dimension 5", {"dimension": 5}),
+        ("--noise-label 0", {"noise_label": 0}),
+        ("--duplicates skip", {"duplicates": "skip"}),
+        ("--ties density --n-jobs 1", {"ties": "density"}),
+    ],
+)
+def test_library_options(flags, options, blobs, save, cli):
+    name = save([*blobs.lines, *blobs.rows[:30]])
+    X, labels = np.vstack([blobs.X, blobs.X[:30]]), np.r_[blobs.labels, blobs.labels[:30]]
+    score, validity = dbcv_score(X, labels, per_cluster_scores=True, **options)
+    result = cli.json("score", name, "--per-cluster-scores", *flags.split())
+    assert result["score"] == score
+    assert list(result["per_cluster_scores"].values()) == validity.tolist()
+
+
+@pytest.mark.parametrize("name", ["condensed.npy", "square.txt"])
+def test_precomputed(name, blobs, cli):
+    np.save("condensed.npy", pdist(blobs.X, "sqeuclidean"))
+    np.savetxt("square.txt", squareform(np.load("condensed.npy")))
+    np.save("labels.npy", blobs.labels)
+    flags = ("--metric", "precomputed", "--dimension", 2)
+    result = cli.json("score", name, "--labels", "labels.npy", *flags)
+    assert result["score"] == pytest.approx(blobs.score, abs=1e-12)
+    assert cli.json("tune", name, *flags)["clusters"] == 3
+
+
+def test_one_cluster_warns_in_one_line(save, cli):
+    status, out, err = cli.run("score", save(["x,label", "0.5,1", "1.5,1"]))
+    assert (status, out.splitlines()[0]) == (0, "DBCV: 0.000000")
+    assert err.startswith("Warning: DBCV needs at least two clusters")
+    assert err.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ("score", "FILE"),
+        ("scor t.csv", "scor"),
+        ("score t.csv --ties x", "--ties"),
+        ("score t.csv --metric x", "unknown metric"),
+        ("score t.csv --metric-param p", "NAME=VALUE"),
+        ("score t.csv --encoding x", "--encoding"),
+        ("score t.csv --sep ab", "--sep"),
+        ("score - --labels -", "only once"),
+        ("explain t.csv --plot p.doc", ".png"),
+        ("tune t.csv --out absent/labels.csv", "folder"),
+        ("tune t.csv --out . --force", "regular file"),
+        ("tune t.csv --grid x=1", "no parameter 'x'"),
+        ("tune t.csv --algorithm dbscan --grid eps=1000", "no candidate found two clusters"),
+        ("tune t.csv --algorithm dbscan --n-jobs 0", "--n-jobs"),
+    ],
+)
+def test_errors_are_one_line(args, cause, blobs, save, cli):
+    save(blobs.lines)
+    assert cause in cli.error(*args.split())
+
+
+def test_control_codes_do_not_reach_the_terminal(blobs, save, cli):
+    assert r"\x1b[2J" in cli.text("score", save(["\x1b[2J,y,label", *blobs.rows]))
+
+
+def test_progress_shows_on_a_terminal_only(blobs, save, cli, monkeypatch):
+    name = save(blobs.lines)
+    assert cli.run("tune", name)[2] == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "candidate" in cli.run("tune", name)[2]
+    assert cli.run("tune", name, "--no-progress")[2] == ""
+
+
+def test_explain(blobs, save, cli):
+    name, report = save(blobs.lines), dbcv_report(blobs.X, blobs.labels, n_shuffles=3)
+    assert repr(report) in cli.text("explain", name, "--shuffles", 3, "--plot", "p.png")
+    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+    clusters = cli.json("explain", name)["per_cluster"]
+    assert [row["validity"] for row in clusters] == report.to_frame().validity.tolist()
+
+
+@pytest.mark.parametrize("args", [("explain", "--plot", "o.png"), ("tune", "--out", "o.png")])
+def test_nothing_is_overwritten_unasked(args, blobs, save, cli):
+    name, old = save(blobs.lines), Path(save(["mine"], "o.png"))
+    assert "--force" in cli.error(*args, name)
+    assert old.read_bytes() == b"mine\n"
+    cli.text(*args, name, "--force")
+    assert old.read_bytes() != b"mine\n"
+
+
+def test_nothing_is_left_half_written(tmp_path):
+    path = tmp_path / "labels.csv"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), output.writing(path, force=True) as draft:
+        draft.write_text("half")
+        raise KeyboardInterrupt
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan"])
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_the_default_grid_fits_any_scale(algorithm, scale, cli):
+    X, truth = make_moons(300, noise=0.04, random_state=0)
+    np.save("X.npy", X * scale)
+    result = cli.json("tune", "X.npy", "--algorithm", algorithm, "--out", "labels.csv")
+    assert adjusted_rand_score(truth, np.loadtxt("labels.csv", skiprows=1)) > 0.9
+    assert cli.json("score", "X.npy", "--labels", "labels.csv")["score"] == result["score"]
+
+
+def test_tune_with_a_grid(blobs, save, cli):
+    grid = ("--grid", "eps=1,4", "--grid", "min_samples=3")
+    result = cli.json("tune", save(blobs.lines), "--algorithm", "dbscan", *grid)
+    fits = [DBSCAN(eps=eps, min_samples=3).fit_predict(blobs.X) for eps in (1, 4)]
+    scores = [dbcv_score(blobs.X, labels) for labels in fits]
+    assert [row["score"] for row in result["candidates"]] == scores
+    assert (result["score"], result["left_out"]) == (max(scores), "label")
+
+
+def test_tune_on_a_sample_labels_and_scores_every_row(cli):
+    X, truth = make_moons(2000, noise=0.04, random_state=0)
+    X[-1] = 50
+    np.save("X.npy", X)
+    result = cli.json("tune", "X.npy", "--sample", 400, "--out", "labels.csv")
+    labels = np.loadtxt("labels.csv", skiprows=1)
+    assert (result["rows_searched"], result["score"]) == (400, dbcv_score(X, labels))
+    assert adjusted_rand_score(truth, labels) > 0.9
+    assert labels[-1] == -1
+
+
+@pytest.mark.parametrize(
+    ("args", "unwanted"),
+    [
+        (["--help"], {"duckdb", "pandas", "sklearn", "scipy", "matplotlib"}),
+        (["score", "t.csv"], {"pandas", "sklearn", "scipy", "matplotlib"}),
+    ],
+)
+def test_heavy_libraries_stay_unloaded(args, unwanted, blobs, save, tmp_path):
+    save(blobs.lines)
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "dbcvrev", *args],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(Path(dbcvrev.__file__).parents[1])},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in loaded
+    assert not loaded & unwanted
