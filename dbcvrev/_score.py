@@ -17,6 +17,9 @@ from ._metrics import Metric, resolve_metric
 from ._ordering import sort_lexicographically
 from ._spaces import make_space, read_data
 
+# The root in a core distance magnifies rounding by 1 / dimension.
+_LEAST_DIMENSION = 0.0001
+
 
 @dataclass
 class Evaluation:
@@ -228,8 +231,8 @@ def _weigh(measures: Measures, groups: Groups, scored: Indices) -> Evaluation:
     sparseness, separation = measures.sparseness, measures.separation
     # The least positive float stands in for 0, so that 0 / 0 comes out as 0.
     larger = np.maximum(np.maximum(separation, sparseness), math.ulp(0.0))
-    validity = (separation - sparseness) / larger
-    with np.errstate(over="ignore", under="ignore"):  # true units may leave the float64 range
+    with np.errstate(all="ignore"):  # true units may leave the float64 range
+        validity = (separation - sparseness) / larger
         sparseness = np.ldexp(sparseness, measures.exponent)
         separation = np.ldexp(separation, measures.exponent)
     columns: dict[str, Any] = {
@@ -247,6 +250,8 @@ def _weigh(measures: Measures, groups: Groups, scored: Indices) -> Evaluation:
             columns[name][scored] = values
     # An exact sum has the same bits in any order, and so for any naming of the clusters.
     score = math.fsum((groups.sizes * columns["validity"]).tolist()) / groups.n_rows
+    if math.isnan(score):
+        raise ValueError("core distances leave the float64 range; raise dimension or rescale X")
     return Evaluation(
         score, groups.n_rows, len(scored), groups.labels, groups.sizes, groups.rows, **columns
     )
@@ -285,12 +290,12 @@ def _check_n_jobs(n_jobs: Any) -> int:
 
 
 def _check_dimension(dimension: Any) -> float:
-    if (
-        isinstance(dimension, bool)
-        or not isinstance(dimension, Real)
-        or not 0 < float(dimension) < math.inf
-    ):
-        raise ValueError(f"dimension must be a positive, finite number; got {dimension!r}")
+    is_number = isinstance(dimension, Real) and not isinstance(dimension, bool)
+    if not (is_number and _LEAST_DIMENSION <= dimension < math.inf):
+        raise ValueError(
+            f"dimension must be a positive, finite number, at least {_LEAST_DIMENSION}; "
+            f"got {dimension!r}"
+        )
     return float(dimension)
 
 

@@ -74,6 +74,13 @@ def test_dimension_overrides_the_number_of_features(clustered, dimension):
     assert abs(dbcv_score(X, labels, dimension=dimension) - expected) <= 1e-10
 
 
+def test_core_distances_beyond_float64_are_an_error(clustered):
+    X, labels = clustered()
+    X[np.flatnonzero(labels == 0)[1:]] = 0
+    with pytest.raises(ValueError, match="float64 range"):
+        dbcv_score(X, labels, dimension=0.001, duplicates="skip")
+
+
 def test_the_reference_cores_equal_the_literal_formula_in_unbounded_arithmetic(clustered):
     X, _ = clustered(n=6, d=500)
     D = distances(X, X)
@@ -123,7 +130,7 @@ def test_fewer_than_two_clusters_gives_zero_and_says_why(labels, why, n_labels):
         ("duplicates", ["drop", None]),
         ("ties", ["random", 1]),
         ("n_jobs", [0, 1.5, "2", True]),
-        ("dimension", [0, -1, np.nan, np.inf, "2", True]),
+        ("dimension", [0, -1, 1e-20, np.nan, np.inf, "2", True]),
         ("noise_label", [0.5, np.nan, [-1]]),
         ("progress", ["no"]),
         ("per_cluster_scores", ["no"]),
