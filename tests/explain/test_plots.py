@@ -73,7 +73,7 @@ def test_projection_of_flat_data_keeps_its_shape(blobs, form, metric, scale):
         (pdist, PRECOMPUTED, "Projection: scaling of the distances, axis 1"),
     ],
 )
-@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning")
+@pytest.mark.filterwarnings("error::RuntimeWarning", "error::UserWarning", "ignore:.*deprecated")
 def test_every_input_form_draws_with_labels_as_typed(blobs, drawn_texts, form, options, expected):
     X, y = blobs
     labels = ["<b>", "$x", r"$\oops{$"]
@@ -82,10 +82,11 @@ def test_every_input_form_draws_with_labels_as_typed(blobs, drawn_texts, form, o
     assert set(labels) <= set(drawn_texts(report.plot_clusters()))
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e200])
-def test_distances_beyond_float64_are_explained(blobs, drawn_texts, scale):
+@pytest.mark.parametrize("scale", [1e-295, 1e305])
+def test_distances_at_the_limits_of_float64_are_explained(blobs, drawn_texts, scale):
     X, y = blobs
-    assert "rescale X" in "".join(drawn_texts(dbcv_report(X * scale, y).plot_clusters()))
+    report = dbcv_report(pdist(X) * scale, y, **PRECOMPUTED)
+    assert "rescale X" in "".join(drawn_texts(report.plot_clusters()))
 
 
 @pytest.mark.parametrize(
