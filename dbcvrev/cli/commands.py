@@ -26,6 +26,7 @@ class _Program(click.Group):
         try:
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: output.say("Warning", message)
+                warnings.simplefilter("ignore", DeprecationWarning)  # not the user's to mend
                 status = super().main(*args, **kwargs)
         except click.ClickException as error:
             _fail(error.format_message(), error.exit_code)
@@ -40,6 +41,14 @@ class _Program(click.Group):
         except Exception as error:
             _fail(f"{type(error).__name__}: {error}")
         sys.exit(status or 0)
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except BaseException as error:  # DuckDB wraps Ctrl-C in an error of its own
+            if KeyboardInterrupt in (type(error), type(error.__cause__)):
+                raise click.Abort from None
+            raise
 
 
 def _fail(message: object, status: int = 1) -> NoReturn:
@@ -111,7 +120,13 @@ def explain(
     data, report = _report(options, n_shuffles=shuffles, random_state=seed)
     if plot:
         from matplotlib.figure import Figure
+        from pandas import DataFrame
 
+        if data.X.ndim == 2:  # so that the axes bear the columns' names
+            named = DataFrame(data.X, columns=data.columns, copy=False)
+            report = DBCVReport(
+                report._evaluation, named, options["metric"], report.shuffled_scores
+            )
         figure = Figure(figsize=(14, 6), layout="constrained")
         left, right = figure.subplots(1, 2, width_ratios=(4, 3))
         report.plot(left)
@@ -147,7 +162,7 @@ def explain(
     "--sample",
     type=click.IntRange(10),
     metavar="ROWS",
-    help="Search on this many rows at most.  [default: 2,000 to 10,000; with --grid, all]",
+    help="Search on this many rows at most.  [default: 3,000 to 10,000; with --grid, all]",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the sample.")
 @click.option("--out", type=Path, metavar="LABELS.csv", help="Save the winner's labels.")

@@ -133,7 +133,7 @@ shared_options = _stack(
     ),
     click.option(
         "--skip",
-        type=click.IntRange(0, 2**31),
+        type=click.IntRange(0),
         metavar="LINES",
         help="Lines above the table.  [default: detected]",
     ),

@@ -9,7 +9,7 @@ import pandas as pd
 from joblib import effective_n_jobs
 from scipy.spatial.distance import squareform
 from sklearn.cluster import DBSCAN, HDBSCAN
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import BallTree, NearestNeighbors
 
 from .._metrics import resolve_metric
 from .._report import DBCVReport, dbcv_report
@@ -22,6 +22,7 @@ Grid = dict[str, list[Any]]
 _NOT_METRIC_PARAMS = ("metric", "dimension", "duplicates", "ties", "n_jobs")
 _ROWS_WORTH_WORKERS = 4_000
 _MAX_WORKERS = 8
+_MATRIX_ROWS = 3_000  # few enough to hold every distance
 
 
 @dataclass
@@ -53,6 +54,8 @@ def tune(
     score_options: Options,
     progress: bool,
 ) -> Tuned:
+    # The first is an error below, and the second is about a default of scikit-learn's own.
+    warnings.filterwarnings("ignore", "No candidate found|Parameter p is found")
     X = squareform(data.X) if data.X.ndim == 1 else data.X
     if len(X) < 4:
         raise ValueError(f"two clusters need at least 4 rows, and there are {len(X)}")
@@ -61,13 +64,15 @@ def tune(
     if is_distances and sample:
         raise ValueError("--sample needs coordinates, not precomputed distances")
     # A grid of the user's own is meant for their rows, so it is sampled only on request.
-    limit = sample or (len(X) if own_grid or is_distances else _affordable_rows(X.shape[1]))
+    limit = sample or (len(X) if own_grid or is_distances else _affordable_rows(X, metric))
     rows: Any = slice(None)
     if limit < len(X):
         rows = np.sort(np.random.default_rng(seed).choice(len(X), limit, replace=False))
     searched = np.ascontiguousarray(X[rows], dtype=float)
 
     estimator = HDBSCAN(copy=True, **metric) if algorithm == "hdbscan" else DBSCAN(**metric)
+    if algorithm == "hdbscan" and len(searched) <= _MATRIX_ROWS and not _suits_trees(X, metric):
+        estimator.set_params(algorithm="brute")
     if unknown := own_grid.keys() - estimator.get_params():
         known = ", ".join(estimator.get_params())
         raise ValueError(f"--grid: {algorithm} has no parameter {min(unknown)!r}; it has {known}")
@@ -82,9 +87,7 @@ def tune(
         score_options=score_options,
         progress=progress,
     )
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "No candidate found")
-        search.fit(searched, None if data.truth is None else data.truth[rows])
+    search.fit(searched, None if data.truth is None else data.truth[rows])
     labels, report, params = search.labels_, search.best_report_, search.best_params_
     if labels is None or report is None or params is None:
         raise ValueError("no candidate found two clusters; try another --algorithm or --grid")
@@ -109,9 +112,15 @@ def _clusterer_metric(X: np.ndarray, score_options: Options) -> Options:
     }
 
 
-def _affordable_rows(n_features: int) -> int:
-    """Both clusterers can cost rows^2 x features; this many rows keep a fit near a second."""
-    return int(np.clip(round((2e8 / n_features) ** 0.5, -3), 2_000, 10_000))
+def _suits_trees(X: np.ndarray, metric: Options) -> bool:
+    return X.shape[1] <= 15 and metric["metric"] in BallTree.valid_metrics
+
+
+def _affordable_rows(X: np.ndarray, metric: Options) -> int:
+    """How many rows keep a fit near a second. With trees, HDBSCAN costs rows^2 x features."""
+    if not _suits_trees(X, metric):
+        return _MATRIX_ROWS
+    return min(10_000, int(round((2e8 / X.shape[1]) ** 0.5, -3)))
 
 
 def _neighbour_counts(n_rows: int) -> list[int]:

@@ -105,6 +105,8 @@ def test_explain(blobs, save, cli):
     name, report = save(blobs.lines), dbcv_report(blobs.X, blobs.labels, n_shuffles=3)
     assert repr(report) in cli.text("explain", name, "--shuffles", 3, "--plot", "p.png")
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
+    cli.text("explain", save(["width,height,label", *blobs.rows], "w.csv"), "--plot", "p.svg")
+    assert "<!-- width -->" in Path("p.svg").read_text()
     clusters = cli.json("explain", name)["per_cluster"]
     assert [row["validity"] for row in clusters] == report.to_frame().validity.tolist()
 

@@ -259,3 +259,11 @@ def test_files_that_are_no_table(save, cli):
         save(["PAR1"], "cut.parquet"): "Parquet",
     }.items():
         assert cause in cli.error("score", name)
+
+
+def test_a_header_of_another_width_is_not_taken_for_a_title(blobs, save, cli):
+    name = save(["x,y,label", *swap(blobs.rows, (".", ","))])
+    assert "line 1 has 3 cells and the rows below have 5" in cli.error("score", name)
+    name = save(["Cells, second run, May, 2024", *blobs.rows])
+    assert "--no-header" in cli.error("score", name)
+    assert cli.json("score", name, "--no-header")["score"] == blobs.score

@@ -28,6 +28,12 @@ def split_header(
         at += 1
     if has_header:
         return shape.names(records[at].cells), records[at + 1 :]
+    title = trimmed(records[at - 1].cells) if at else []
+    if has_header is None and len(title) > 1 and not title[0].startswith("#"):
+        raise ValueError(
+            f"line {records[at - 1].line} has {len(title)} cells and the rows below have "
+            f"{shape.width}; mend them, or pass --no-header if that line is a title"
+        )
     if has_header is None and shape.may_be_header(records[at].cells):
         _refuse_doubt(records[at])
     return None, records[at:]
