@@ -267,3 +267,23 @@ def test_a_header_of_another_width_is_not_taken_for_a_title(blobs, save, cli):
     name = save(["Cells, second run, May, 2024", *blobs.rows])
     assert "--no-header" in cli.error("score", name)
     assert cli.json("score", name, "--no-header")["score"] == blobs.score
+
+
+def test_a_header_of_wavelengths_above_text_labels(blobs, save, cli):
+    name = save(["400.5,410.5,kind", *with_label(blobs.rows, ["a", "b", "c", "-1"])])
+    assert "--header" in cli.error("score", name)
+    assert cli.json("score", name, "--header", "--labels", "kind")["score"] == blobs.score
+
+
+@pytest.mark.parametrize(
+    "names", [["'a", "b'", "c's"], ['5" a', "b", "c"], [r'"a,\"1\""', r'"a,\"2\""', "c"]]
+)
+def test_quotes_in_labels(names, blobs, save, cli):
+    name = save(["x,y,label", *with_label(blobs.rows, [*names, "-1"])])
+    assert cli.json("score", name)["score"] == blobs.score
+
+
+def test_an_unclosed_quote_in_a_title(blobs, save, cli):
+    name = save(['"Cells', *blobs.lines])
+    assert "line 1 has an unclosed quote" in cli.error("score", name)
+    assert cli.json("score", name, "--skip", 1)["score"] == blobs.score

@@ -25,8 +25,7 @@ class Record(NamedTuple):
 
 class Dialect(NamedTuple):
     separator: str
-    quote: str = '"'
-    escape: str = '"'
+    escape: str = '"'  # of a quote inside quotes
 
     def tidy(self, lines: str) -> str:
         """Whole `lines`, with empty rows made blank and, as a separator, whitespace made single."""
@@ -42,8 +41,7 @@ class Dialect(NamedTuple):
         reader = csv.reader(
             lines,
             delimiter=self.separator,
-            quotechar=self.quote,
-            escapechar=None if self.escape == self.quote else self.escape,
+            escapechar=None if self.escape == '"' else self.escape,
             skipinitialspace=True,
         )
         line = first_line
@@ -93,11 +91,11 @@ def _digits_in_numbers(rows: list[list[str]]) -> int:
 def _sniff(connection: Connection, text: str, scratch: Path) -> Dialect:
     scratch.write_text(text, encoding="utf-8", newline="")
     try:
-        [(separator, quote, escape)] = connection.execute(
-            f"SELECT Delimiter, Quote, Escape FROM sniff_csv({literal_path(scratch)}, skip = 0, "
-            "header = false, all_varchar = true, ignore_errors = true, comment = '')"
+        # An apostrophe is no quote: taken for one, it would join rows.
+        [(separator, escape)] = connection.execute(
+            f"SELECT Delimiter, Escape FROM sniff_csv({literal_path(scratch)}, skip = 0, "
+            "header = false, all_varchar = true, ignore_errors = true, comment = '', quote = '\"')"
         ).fetchall()
     except duckdb.InvalidInputException:  # reading the file will name the line at fault
         return Dialect(",")
-    quote = quote if quote == "'" and '"' not in text else '"'
-    return Dialect(separator, quote, escape if escape == "\\" else quote)
+    return Dialect(separator, escape) if escape == "\\" else Dialect(separator)

@@ -56,6 +56,7 @@ class _Shape:
         self.width = mode(len(trimmed(row)) for row in reversed(rows))
         full = [row for row in rows if len(row) >= self.width]
         self.columns = [[row[at] for row in full] for at in range(self.width)]
+        self.rows = [cells for _, cells in records]
         self.numeric = [at for at, column in enumerate(self.columns) if is_numeric(column)]
 
     def is_data(self, cells: list[str]) -> bool:
@@ -95,9 +96,9 @@ class _Shape:
         cells = trimmed(cells)
         if len(cells) != self.width:
             return False
-        if any(map(is_label_name, set(cells) - {c for col in self.columns for c in col})):
+        if any(self._stands_out(cell, at) for at, cell in enumerate(cells)):
             return True
-        if any(not _is_value(cells[at]) for at in self.numeric):
+        if self.numeric and not any(_is_value(cells[at]) for at in self.numeric):
             return True
         numbered = [at for at in self.numeric if cells[at]]
         if len(numbered) < 2 or not all(cells[at].isdecimal() for at in numbered):
@@ -111,6 +112,14 @@ class _Shape:
             < len(self.columns[at])
             for at in numbered
         )
+
+    def _stands_out(self, cell: str, at: int) -> bool:
+        """Whether `cell` is a word above numbers, or a word on its own above repeated ones."""
+        if _is_value(cell) or sum(row[at : at + 1] == [cell] for row in self.rows) > 1:
+            return False
+        column = self.columns[at]
+        repeats = self.width > 1 and 2 * len(set(column)) <= len(column)
+        return at in self.numeric or is_label_name(cell) or repeats
 
     def _fits(self, names: list[str]) -> bool:
         return max(1, self.width - 1) <= len(names) <= self.padded_width

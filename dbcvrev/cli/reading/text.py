@@ -33,6 +33,10 @@ class TextTable(SqlTable):
         self._dialect = find_dialect(connection, head, path.with_name("head"), given.sep, of_labels)
         self.separator = self._dialect.separator
         records = self._dialect.parse("".join(head), skipped + 1)
+        if records and 2 * "".join(records[-1].cells).count("\n") > len(head):
+            raise ValueError(
+                f"line {records[-1].line} has an unclosed quote; mend it, or --skip it"
+            )
         names, rows = (
             split_header(records, given.header, given.skip is None) if records else ([], [])
         )
@@ -60,10 +64,10 @@ class TextTable(SqlTable):
 
     def _source(self) -> str:
         columns = ", ".join(f"c{at}: 'VARCHAR'" for at in range(self._width))
-        separator, quote_mark, escape = map(quote, self._dialect)
+        separator, escape = map(quote, self._dialect)
         source = (
             f"read_csv({literal_path(self._path)}, auto_detect = false, header = false, "
-            f"delim = {separator}, quote = {quote_mark}, escape = {escape}, new_line = '\\n', "
+            f"delim = {separator}, quote = '\"', escape = {escape}, new_line = '\\n', "
             f"strict_mode = true, hive_partitioning = false, max_line_size = {_MAX_LINE_BYTES}, "
             f"buffer_size = {2 * _MAX_LINE_BYTES}, columns = {{{columns}}})"
         )
