@@ -20,10 +20,11 @@ demo: $(VENV)/.bench
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
 
+# cython-lint looks for pycodestyle on the PATH.
 lint: $(VENV)/.test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint $(CYTHON_SOURCES)
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
 
 PYTHONS ?= $(PYTHON)

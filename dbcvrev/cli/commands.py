@@ -46,7 +46,7 @@ class _Program(click.Group):
         try:
             return super().invoke(context)
         except BaseException as error:  # DuckDB wraps Ctrl-C in an error of its own
-            if KeyboardInterrupt in (type(error), type(error.__cause__)):
+            if isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted":
                 raise click.Abort from None
             raise
 

@@ -179,3 +179,12 @@ def test_heavy_libraries_stay_unloaded(args, unwanted, blobs, save, tmp_path):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded
     assert not loaded & unwanted
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt(), RuntimeError("Query interrupted")])
+def test_ctrl_c_while_reading(error, blobs, save, cli, monkeypatch):
+    def interrupt(*_):
+        raise error
+
+    monkeypatch.setattr("dbcvrev.cli.reading.sql.SqlTable._fetch", interrupt)
+    assert cli.run("score", save(blobs.lines)) == (130, "", "Error: interrupted\n")
