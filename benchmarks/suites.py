@@ -128,7 +128,8 @@ SUITES: dict[str, list[Comparison]] = {
     "startup": [
         versus("moons", 1_000, "import-numpy", method="import-dbcvrev"),
         versus("moons", 1_000, method="cli-help"),
-        *(versus("moons", n, "dbcvrev-all", method="cli-score") for n in (1_000, MILLION)),
+        versus("moons", 1_000, method="cli-score"),
+        versus("moons", MILLION, "dbcvrev-all", method="cli-score"),
     ],
     # DBCV-revisited is by far the fastest peer wherever it runs, but for the smallest inputs.
     "sweep": [
