@@ -71,7 +71,7 @@ def _grid_regions(stored: Sequence[store.Cell]) -> tuple[dict[str, str], dict[st
         "added-rss": tables.measurements(cells, "added_rss", text.megabytes),
         "speedup": tables.speedups(cells),
         "growth": tables.growth(cells),
-        "unfinished": tables.unfinished(cells),
+        "unfinished": f"{tables.caps(grid)}\n\n{tables.unfinished(cells)}",
     }
     return regions, pictures
 

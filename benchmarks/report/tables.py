@@ -184,3 +184,14 @@ def setup(cells: Sequence[store.Cell]) -> str:
         + f". Versions: {', '.join(f'{name} {v}' for name, v in sorted(versions.items()))}. "
         f"Commit {', '.join(commits)}."
     )
+
+
+def caps(cells: Sequence[store.Cell]) -> str:
+    """The lowest caps that each method ran under."""
+    lowest = pd.DataFrame(cells).groupby("method")[["time_cap", "memory_cap"]].min()
+    each = (
+        f"{METHODS[method].title}: {lowest.time_cap[method]:g} s and "
+        f"{lowest.memory_cap[method] / 1e9:.3g} GB"
+        for method in methods_in(lowest.reset_index())
+    )
+    return f"Caps on one call. {'; '.join(each)}."

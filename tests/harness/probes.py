@@ -20,7 +20,7 @@ def spike(X, labels, megabytes, seconds=0.05):
 
 def slow_to_prepare(X, labels):
     np.ones(200 * 10**6, np.uint8)
-    time.sleep(0.25)
+    time.sleep(1.1 if len(X) > 200 else 0)
     return lambda: time.sleep(0.01)
 
 

@@ -74,6 +74,7 @@ def test_tables_show_what_was_stored(site, no_drawing):
     assert "| dbcvrev, 1 thread | 1.00 |" in results
     assert "| hdbscan | 2.00 |" in results
     assert "| hdbscan | moons | 100,000 | timeout | a \\| b \\<i\\> |" in results
+    assert "hdbscan: 30 s and" in results
     assert "(../plots/moons-linear.png)" in results
     assert f"| hdbscan | 2 |{' 0.123457 |' * 6} NA |\n" in scores
     assert "| moons, 100,000 | 100 ms | 0.100x (0.100 to 0.100) |" in suites

@@ -61,7 +61,7 @@ def test_a_spike_counts_and_the_parent_does_not(measure, probes, seconds):
 
 
 def test_preparation_is_outside_the_time_the_cap_and_the_added_memory(measure, probes):
-    cell = measure(probes.slow_to_prepare, AMPLE._replace(seconds=0.24))
+    cell = measure(probes.slow_to_prepare, AMPLE._replace(seconds=1))
     assert cell["status"] == "ok"
     assert cell["calls"] >= 3
     assert cell["seconds"] >= 0.01
