@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ._engine.contract import Blocks, Floats, Indices
+from ._engine.ordering import sort_lexicographically
 from ._metrics import BOOLEAN, Metric
-from ._ordering import sort_lexicographically
 
 # Takes two tables like `cdist`, or one like `pdist`.
 Kernel = Callable[..., Floats]

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._engine.contract import Indices
+from ._engine.ordering import group_codes
 from ._inputs import is_missing
 
 _NUMBER: tuple[Any, ...] = (Real, Decimal, np.bool_)
@@ -37,15 +38,16 @@ class Groups(NamedTuple):
 def group_rows(labels: Any, noise_label: Any) -> Groups:
     """Check `labels` and group the rows that are not noise, keeping row order within a label."""
     values, codes = encode(labels, "labels")
-    sizes = np.bincount(codes, minlength=len(values))
-    rows = _stable_argsort(codes, len(values))
+    sizes, rows = group_codes(codes, len(values))
     for code in _noise_codes(values, noise_label):
         start = sizes[:code].sum() if code else 0
         after = rows[start + sizes[code] :]
         rows = np.concatenate((rows[:start], after)) if start else after
         sizes[code] = 0
     used = sizes.nonzero()[0]
-    return Groups(values[used], sizes[used], rows, len(codes))
+    if len(used) < len(sizes):
+        values, sizes = values[used], sizes[used]
+    return Groups(values, sizes, rows, len(codes))
 
 
 def encode(labels: Any, name: str) -> Encoded:
@@ -101,11 +103,12 @@ def _as_array(labels: Any, name: str) -> np.ndarray:
 
 
 def _encode_whole_numbers(labels: np.ndarray) -> Encoded:
-    low, high = int(labels[labels.argmin()]), int(labels[labels.argmax()])
+    low, high = int(labels.item(labels.argmin())), int(labels.item(labels.argmax()))
     if high - low > 2 * len(labels) + 256 or max(-low, high) >= 2**62:
         return Encoded(*np.unique(labels, return_inverse=True))
     codes = labels.astype(np.intp, copy=False)
-    return Encoded(np.arange(low, high + 1).astype(labels.dtype), codes - low if low else codes)
+    values = np.arange(low, high + 1).astype(labels.dtype, copy=False)
+    return Encoded(values, codes - low if low else codes)
 
 
 def _encode_objects(labels: list[Any], name: str) -> Encoded:
@@ -176,18 +179,9 @@ def _noise_codes(values: np.ndarray, noise_label: Any) -> list[int]:
             f"noise_label must be a whole number, a string or None; got {noise_label!r}"
         )
     if values.dtype.kind in "biuf":
-        if not numbers or not len(values) or not int(values[0]) <= numbers[0] <= int(values[-1]):
+        if not numbers or not len(values) or not values.item(0) <= numbers[0] <= values.item(-1):
             return []
         code = int(values.searchsorted(values.dtype.type(numbers[0])))
         return [code] if int(values[code]) == numbers[0] else []
     spellings = {*numbers, *texts, *map(str.encode, texts)}
     return [code for code, value in enumerate(values.tolist()) if value in spellings]
-
-
-def _stable_argsort(codes: Indices, n_codes: int) -> Indices:
-    if n_codes <= 1 << 16:  # NumPy sorts narrow integers by radix
-        return codes.astype(np.uint8 if n_codes <= 1 << 8 else np.uint16).argsort(kind="stable")
-    row_bits = len(codes).bit_length()
-    keys = (codes << row_bits) | np.arange(len(codes))
-    keys.sort()
-    return keys & ((1 << row_bits) - 1)

@@ -14,9 +14,9 @@ from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D, Bbox
 
 from ._engine.contract import Floats
+from ._evaluation import Evaluation
 from ._projection import Projection
 from ._report import printable
-from ._score import Evaluation
 
 _AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 # No white or grey in the scale: those are the page and the noise.

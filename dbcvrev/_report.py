@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._labels import Groups, group_rows
-from ._metrics import resolve_metric
-from ._score import Evaluation, evaluate, evaluate_groups, warn_if_undefined
+from ._score import Evaluation, evaluate, warn_if_undefined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -239,7 +238,7 @@ def dbcv_report(
     evaluation = evaluate(X, labels, **options)
     warn_if_undefined(evaluation)
     shuffles = _shuffles(evaluation, n_shuffles, random_state) if n_shuffles else ()
-    scores = [_score_groups(X, groups, **options) for groups in shuffles]
+    scores = [evaluate(X, groups, **options).score for groups in shuffles]
     return DBCVReport(evaluation, X, options.get("metric"), scores)
 
 
@@ -252,29 +251,3 @@ def _shuffles(found: Evaluation, count: int, random_state: Any) -> Iterator[Grou
         order = rng.permutation(found.n_rows)
         groups = group_rows(found.codes[order], noise_label=-1)
         yield groups._replace(rows=order[groups.rows])
-
-
-def _score_groups(
-    X: Any,
-    groups: Groups,
-    *,
-    metric: Any = "sqeuclidean",
-    dimension: float | None = None,
-    noise_label: Any = None,
-    duplicates: str | None = None,
-    ties: str | None = None,
-    n_jobs: int | None = -1,
-    progress: bool = False,
-    **metric_params: Any,
-) -> float:
-    """`evaluate` for rows that are already grouped, under options that it has accepted."""
-    return evaluate_groups(
-        X,
-        groups,
-        resolve_metric(metric, metric_params),
-        dimension,
-        n_jobs=n_jobs,
-        progress=bool(progress),
-        skip_duplicates=duplicates == "skip",
-        density_ties=ties == "density",
-    ).score

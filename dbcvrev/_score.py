@@ -3,51 +3,21 @@
 import math
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
 from numbers import Real
 from typing import Any, Literal, overload
 
 import numpy as np
 
 from ._engine import measure_clusters
-from ._engine.contract import Floats, Indices, Measures, Rules
+from ._engine.contract import Floats, Rules
+from ._engine.ordering import sort_lexicographically
+from ._evaluation import Evaluation
 from ._labels import Groups, group_rows
 from ._metrics import Metric, resolve_metric
-from ._ordering import sort_lexicographically
 from ._spaces import make_space, read_data
 
 # The root in a core distance magnifies rounding by 1 / dimension.
 _LEAST_DIMENSION = 0.0001
-
-
-@dataclass
-class Evaluation:
-    """The one result that every front end reads.
-
-    Arrays have an entry for each distinct non-noise label, in sorted order. A cluster that was
-    not scored has validity 0, NaN for its distances, and -1 for its nearest cluster and rows.
-    """
-
-    score: float
-    n_rows: int
-    n_clusters: int  # how many were large enough to score; below 2 the score is 0
-    labels: np.ndarray
-    sizes: Indices
-    grouped_rows: Indices  # the rows of each label in turn
-    validity: Floats
-    sparseness: Floats
-    separation: Floats
-    nearest: Indices  # into `labels`
-    sparseness_rows: Indices
-    separation_rows: Indices
-
-    @cached_property
-    def codes(self) -> Indices:
-        """For each row its index into `labels`, or -1 for noise."""
-        codes = np.full(self.n_rows, -1, np.intp)
-        codes[self.grouped_rows] = np.arange(len(self.sizes)).repeat(self.sizes)
-        return codes
 
 
 @overload
@@ -162,13 +132,13 @@ def evaluate(
     progress: bool = False,
     **metric_params: Any,
 ) -> Evaluation:
-    """Everything `dbcv_score` computes, given its options. Never warns."""
+    """Everything `dbcv_score` computes. `labels` may be ready `Groups`. Never warns."""
     _check_choice("duplicates", duplicates, ("collapse", "skip"))
     _check_choice("ties", ties, ("row_order", "density"))
     _check_choice("progress", progress, (False, True))
     return evaluate_groups(
         X,
-        group_rows(labels, noise_label),
+        labels if isinstance(labels, Groups) else group_rows(labels, noise_label),
         resolve_metric(metric, metric_params),
         dimension,
         n_jobs=n_jobs,
@@ -203,13 +173,14 @@ def evaluate_groups(
         sizes, rows = sizes[scored], rows[large.repeat(sizes)]
     space = make_space(X, metric, rows, rules.density_ties)
     if len(scored) < 2:
-        return _unscored(groups, len(scored))
+        return Evaluation(groups, scored, None)
 
-    offsets = np.zeros(len(sizes) + 1, np.intp)
-    np.add.accumulate(sizes, out=offsets[1:])
     if rules.density_ties:
         rows = sort_lexicographically(X, rows, sizes)
-    return _weigh(measure_clusters(space, rows, offsets, rules, n_jobs, progress), groups, scored)
+    if metric.name == "callable":  # it holds the GIL, and need not be safe to call from threads
+        n_jobs = 1
+    measures = measure_clusters(space, rows, sizes, rules, n_jobs, progress)
+    return Evaluation(groups, scored, measures)
 
 
 def warn_if_undefined(evaluation: Evaluation, result: str = "0.0", min_size: int = 2) -> None:
@@ -225,54 +196,6 @@ def warn_if_undefined(evaluation: Evaluation, result: str = "0.0", min_size: int
         why += f" (clusters of fewer than {min_size} points count as noise: {too_small} here)"
     message = f"DBCV needs at least two clusters, but {why}; returning {result}"
     warnings.warn(message, UserWarning, stacklevel=3)
-
-
-def _weigh(measures: Measures, groups: Groups, scored: Indices) -> Evaluation:
-    sparseness, separation = measures.sparseness, measures.separation
-    # The least positive float stands in for 0, so that 0 / 0 comes out as 0.
-    larger = np.maximum(np.maximum(separation, sparseness), math.ulp(0.0))
-    with np.errstate(all="ignore"):  # true units may leave the float64 range
-        validity = (separation - sparseness) / larger
-        sparseness = np.ldexp(sparseness, measures.exponent)
-        separation = np.ldexp(separation, measures.exponent)
-    columns: dict[str, Any] = {
-        "validity": validity,
-        "sparseness": sparseness,
-        "separation": separation,
-        "nearest": scored[measures.nearest_cluster],
-        "sparseness_rows": measures.sparseness_rows,
-        "separation_rows": measures.separation_rows,
-    }
-    if len(scored) < len(groups.sizes):
-        blank = _unscored(groups, len(scored))
-        for name, values in columns.items():
-            columns[name] = getattr(blank, name)
-            columns[name][scored] = values
-    # An exact sum has the same bits in any order, and so for any naming of the clusters.
-    score = math.fsum((groups.sizes * columns["validity"]).tolist()) / groups.n_rows
-    if math.isnan(score):
-        raise ValueError("core distances leave the float64 range; raise dimension or rescale X")
-    return Evaluation(
-        score, groups.n_rows, len(scored), groups.labels, groups.sizes, groups.rows, **columns
-    )
-
-
-def _unscored(groups: Groups, n_clusters: int) -> Evaluation:
-    k = len(groups.sizes)
-    return Evaluation(
-        score=0.0,
-        n_rows=groups.n_rows,
-        n_clusters=n_clusters,
-        labels=groups.labels,
-        sizes=groups.sizes,
-        grouped_rows=groups.rows,
-        validity=np.zeros(k),
-        sparseness=np.full(k, np.nan),
-        separation=np.full(k, np.nan),
-        nearest=np.full(k, -1, np.intp),
-        sparseness_rows=np.full((k, 2), -1, np.intp),
-        separation_rows=np.full((k, 2), -1, np.intp),
-    )
 
 
 def _check_choice(name: str, value: Any, choices: tuple[Any, Any]) -> None:

@@ -46,9 +46,10 @@ def mst_linkage_core_condensed(condensed: Any) -> tuple[Indices, Floats]:
         raise ValueError(
             f"condensed has {len(distances)} entries, which is n * (n - 1) / 2 for no n"
         )
-    if len(distances) and np.isnan(distances.min()):
+    found = kernels().condensed_spanning_tree(distances, Team(1))
+    if found is None:
         raise ValueError(f"condensed has NaN at position {distances.argmin()}")
-    order, tree = kernels().condensed_spanning_tree(distances, Team(1))
+    order, tree = found
     joined = order[1:].astype(np.intp)
     return np.column_stack([tree["parent"][joined], joined]), tree["weight"][joined]
 
@@ -71,7 +72,9 @@ class cKDTree:
         self.n, self.m = self.data.shape
         # Half of the engine's scale leaves room for queries far outside the data.
         self._shift = scale_exponent(_largest_magnitude(self.data, "data")) - 200
-        self._tree = kernels().Neighbours(self.data, 2.0**self._shift, Team(1)) if self.n else None
+        self._tree: Any = (
+            kernels().Neighbours(self.data, 2.0**self._shift, Team(1)) if self.n else None
+        )
 
     def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
         return type(self), (self.data,)

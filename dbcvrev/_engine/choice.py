@@ -5,12 +5,16 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from types import ModuleType
 
+import numpy as np
+
 from . import builds
-from .contract import Rules
+from .contract import Points, Rules, Space
 
 NEVER = 2**62
-# By number of features, the cluster size from which the tree engine is the faster one.
-TREE_FROM = {1: 2000, 2: 3000, 3: 6000, 4: 15_000, 5: 40_000, 6: 100_000}
+# By number of features, the cluster size from which the tree engine is safely the faster one. Under
+# the Euclidean metric the terms of a core sum fall off half as steeply, and bounds help less.
+TREE_FROM = {1: 2000, 2: 5000, 3: 14_000, 4: 40_000, 5: 100_000, 6: 300_000, 7: 1_000_000}
+TREE_FROM_SHALLOW = {1: 4000, 2: 40_000}
 LARGEST_TREE_DIMENSION = 24
 
 _build = ContextVar("build", default=builds.load(builds.available()[0]))  # noqa: B039
@@ -37,14 +41,20 @@ def forced(engine: str | None = None, *, build: str | None = None) -> Iterator[N
         _build.reset(build_token)
 
 
-def tree_from(features: int, rules: Rules) -> int:
-    """The size from which a cluster of dense coordinates goes to the tree engine."""
+def tree_from(space: Space, rules: Rules) -> int:
+    """The size from which a cluster goes to the tree engine."""
     if (
-        rules.reattach  # needs every point's turn
+        not (isinstance(space, Points) and isinstance(space.X, np.ndarray))
+        or rules.reattach  # needs every point's turn
         or not rules.use_cores
         or rules.dimension % 1
         or rules.dimension > LARGEST_TREE_DIMENSION
         or _engine.get() == "dense"
     ):
         return NEVER
-    return 2 if _engine.get() == "tree" else TREE_FROM.get(features, NEVER)
+    if _engine.get() == "tree":
+        return 2
+    features = space.X.shape[1]
+    steepness = rules.dimension / features * (1 if space.metric == "euclidean" else 2)
+    table = TREE_FROM if steepness >= 2 else TREE_FROM_SHALLOW if steepness >= 1 else {}
+    return table.get(features, NEVER)

@@ -56,13 +56,21 @@ class Rules(NamedTuple):
     reattach: bool = False
 
 
-class Measures(NamedTuple):
-    """An entry for each cluster. Distances are in units of `2 ** exponent`, to stay in range."""
+RESULT = np.dtype(
+    [
+        ("validity", np.float64),
+        ("sparseness", np.float64),
+        ("separation", np.float64),
+        ("nearest", np.intp),  # the cluster that sets the separation
+        ("sparseness_rows", np.intp, 2),  # positions in X
+        ("separation_rows", np.intp, 2),  # the cluster's own row first
+    ],
+    align=True,
+)
 
-    sparseness: Floats
-    separation: Floats
-    nearest_cluster: Indices
-    # Shape (clusters, 2), row positions in X; a separation pair starts with the cluster's own.
-    sparseness_rows: Indices
-    separation_rows: Indices
+
+class Measures(NamedTuple):
+    """A `RESULT` for each cluster. Distances are in units of `2 ** exponent`, to stay in range."""
+
+    results: np.ndarray
     exponent: int

@@ -19,7 +19,6 @@ TOP_EXPONENT = 400
 class Source(NamedTuple):
     create: Callable[[], Any]  # a source of distances for one thread
     exponent: int = 0  # its distances are in units of 2 ** exponent
-    dense_features: int = 0  # if it reads dense coordinates
 
 
 def source_for(space: Space, rows: Indices, team: Team) -> Source:
@@ -35,7 +34,8 @@ def scale_exponent(largest_magnitude: float) -> int:
 
 
 def _unit_exponent(metric: str, shift: int) -> int:
-    return {"sqeuclidean": -2 * shift, "euclidean": -shift, "cosine": -2 * shift - 1}[metric]
+    """Cosine distance is half the squared distance between unit vectors."""
+    return -shift if metric == "euclidean" else -2 * shift - (metric == "cosine")
 
 
 def _dense(space: Points, rows: Indices) -> Source:
@@ -47,7 +47,7 @@ def _dense(space: Points, rows: Indices) -> Source:
     elif X.itemsize == 8:
         shift = scale_exponent(coordinates(X).largest_magnitude(rows))
     create = partial(coordinates, X, 2.0**shift, metric == "euclidean", metric == "cosine")
-    return Source(create, _unit_exponent(metric, shift), X.shape[1])
+    return Source(create, _unit_exponent(metric, shift))
 
 
 def _sparse(space: Points, rows: Indices) -> Source:

@@ -52,7 +52,7 @@ def test_any_number_of_threads_gives_the_same_bits(n, d, shares, options, starte
     assert not started_threads
     for n_jobs in (2, 5):
         shared = evaluate(X, labels, n_jobs=n_jobs, **options)
-        np.testing.assert_equal(vars(shared), vars(alone))
+        assert shared._results.tobytes() == alone._results.tobytes()
     assert started_threads
     assert not any(thread.is_alive() for thread in started_threads)
 

@@ -28,8 +28,14 @@ def assert_is_prims_tree(condensed):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_condensed_tree_follows_the_tie_rule(shape):
     rng = np.random.default_rng(SHAPES.index(shape))
-    for n, d in [(2, 1), (9, 2), (150, 1), (400, 2), (400, 5)]:
+    for n, d in [(2, 1), (9, 2), (150, 1), (400, 2), (900, 5)]:
         assert_is_prims_tree(pdist(shape(rng, n, d)))
+
+
+def test_condensed_input_that_misleads_the_sample():
+    condensed = np.random.default_rng(0).random(400 * 399 // 2)
+    condensed[::101] += 1
+    assert_is_prims_tree(condensed)
 
 
 def test_condensed_input_in_any_form():

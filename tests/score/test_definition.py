@@ -74,11 +74,12 @@ def test_dimension_overrides_the_number_of_features(clustered, dimension):
     assert abs(dbcv_score(X, labels, dimension=dimension) - expected) <= 1e-10
 
 
-def test_core_distances_beyond_float64_are_an_error(clustered):
+@pytest.mark.parametrize("metric", ["sqeuclidean", "euclidean", "cityblock"])
+def test_core_distances_beyond_float64_are_an_error(clustered, metric):
     X, labels = clustered()
     X[np.flatnonzero(labels == 0)[1:]] = 0
     with pytest.raises(ValueError, match="float64 range"):
-        dbcv_score(X, labels, dimension=0.001, duplicates="skip")
+        dbcv_score(X, labels, metric=metric, dimension=0.001, duplicates="skip")
 
 
 def test_the_reference_cores_equal_the_literal_formula_in_unbounded_arithmetic(clustered):

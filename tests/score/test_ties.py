@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from dbcvrev import _ordering, dbcv_score
+from dbcvrev import dbcv_score
+from dbcvrev._engine import ordering
 from reference.definition import dbcv
 
 SHAPES = {
@@ -21,13 +22,12 @@ SHAPES = {
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("d", [1, 2, 5, 40])
 @pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, sparse.csr_array])
-def test_the_sort_is_lexicographic(clustered, monkeypatch, shape, d, form):
-    monkeypatch.setattr(_ordering, "_BLOCK_CELLS", 1)
+def test_the_sort_is_lexicographic(clustered, shape, d, form):
     X, labels = clustered(n=1000, d=d, clusters=7)
     X = SHAPES[shape](X)
     X[:100] = X[100:200]
     rows = np.argsort(labels, kind="stable")
-    result = _ordering.sort_lexicographically(form(X), rows, np.bincount(labels + 1))
+    result = ordering.sort_lexicographically(form(X), rows, np.bincount(labels + 1))
     expected = np.lexsort([*X.T[::-1], labels])
     assert_array_equal(np.sort(result), np.arange(len(X)))
     assert_array_equal(labels[result], labels[expected])

@@ -15,4 +15,5 @@ cdef extern from *:
 
 def supported():
     """Instruction sets this CPU has, widest first."""
-    return ["avx512"] * HAS_AVX512 + ["avx2"] * HAS_AVX2 + ["baseline"]
+    present = {"avx512": HAS_AVX512, "avx2": HAS_AVX2, "baseline": True}
+    return [name for name in present if present[name]]

@@ -9,6 +9,7 @@ include "kdtree.pxi"
 include "distances.pxi"
 include "coordinates.pxi"
 include "sparse.pxi"
+include "ordering.pxi"
 # The dense engine
 include "cores.pxi"
 include "dense_prim.pxi"
@@ -21,4 +22,5 @@ include "sparseness.pxi"
 include "separation.pxi"
 include "measurement.pxi"
 # For dbcvrev.utils
+include "condensed.pxi"
 include "neighbours.pxi"

@@ -5,14 +5,17 @@
 # from below, and its chord from the box's nearest to its farthest point bounds it from above.
 # Everything here is a squared distance, under the Euclidean metric too.
 
-# At first, a cell may add this share of a typical point's sum to the width of the sum's interval.
-cdef double FIRST_TOLERANCE = 2e-3
+# These tolerances decide only the speed. Each is what one cell may add to the width of a sum.
+cdef double LEAF_TOLERANCE = 6e-4     # of a typical sum, when bounded for a whole leaf
+cdef double POINT_TOLERANCE = 2e-3    # or for each of its points
+cdef double HOPELESS = 30             # times too wide for a leaf to try its points
+cdef double NARROWING_TOLERANCE = 1e-3  # of the present width; five times that at first
 cdef double ROUNDING = 2.0 ** -42
 # Once narrowing has cost this share of summing every pair, every pair is summed.
-cdef double NARROWING_BUDGET = 0.15
+cdef double NARROWING_BUDGET = 0.2
 
 cdef enum:
-    NARROWINGS = 5  # the last one leaves a single value
+    NARROWINGS = 6  # the last one leaves a single value
 
 
 cdef struct Walk:
@@ -22,6 +25,7 @@ cdef struct Walk:
     double lower, upper  # on what the cells that were not opened add
     int* near            # the leaves to sum directly
     index near_count, nodes_seen
+    double* each         # for a leaf: lower, then upper bounds that differ from point to point
 
 
 @cython.final
@@ -110,26 +114,32 @@ cdef class CoreBounds:
         pulse.flush()
 
     cdef int bound_leaf(self, int leaf, int* near, Pulse pulse) except -1 nogil:
-        cdef index start = self.tree.cells[leaf].start, count = self.tree.cells[leaf].stop - start, i
+        cdef index start = self.tree.cells[leaf].start, i
+        cdef index count = self.tree.cells[leaf].stop - start
         cdef double[LEAF_SIZE + PANEL] sums
         cdef double* low = self.low + start
         cdef double* high = self.high + start
         cdef int64_t mean_bits = 0
+        cdef double[2 * LEAF_SIZE] each
         fill(sums, padded(count), 0)
-        for i in range(0, count, 4):
-            self.add_leaves(start + i, 4, &leaf, 1, True, sums + i)
+        fill(each, 2 * LEAF_SIZE, 0)
+        for i in range(0, count, 2):
+            self.add_leaves(start + i, 2, &leaf, 1, True, sums + i)
         for i in range(count):
             mean_bits += to_bits(sums[i]) >> 6
         cdef Walk walk = Walk(
-            self.tree.low(leaf), self.tree.high(leaf), FIRST_TOLERANCE,
-            from_bits((mean_bits // count) << 6), 0, 0, near, 0, 0,
+            self.tree.low(leaf), self.tree.high(leaf), LEAF_TOLERANCE,
+            from_bits((mean_bits // count) << 6), 0, 0, near, 0, 0, &each[0],
         )
         self.walk(ROOT, leaf, &walk)
-        for i in range(0, count, 4):
-            self.add_leaves(start + i, 4, near, walk.near_count, False, sums + i)
+        for i in range(0, count, 2):
+            self.add_leaves(start + i, 2, near, walk.near_count, False, sums + i)
         mean_bits = 0
         for i in range(count):
-            self.enclose(sums[i] + walk.lower, sums[i] + walk.upper, low + i, high + i)
+            self.enclose(
+                sums[i] + walk.lower + each[i], sums[i] + walk.upper + each[LEAF_SIZE + i],
+                low + i, high + i,
+            )
             mean_bits += to_bits(low[i]) >> 6
             if self.tree.weight[start + i] > 1 and not self.cores.skip_duplicates:
                 low[i] = high[i] = 0
@@ -156,57 +166,93 @@ cdef class CoreBounds:
 
     cdef void walk(self, index node, index own_leaf, Walk* walk) noexcept nogil:
         """Bound the cells that are far enough away, and list the other leaves."""
-        cdef index d = self.tree.d, cell = node * PANEL, f, k
         cdef vec lower[PARTS]
         cdef vec upper[PARTS]
-        cdef vec values[3]
-        cdef vec near, far, least, most, below, above, centroid, gap, share, zero = splat(0)
-        cdef vec unit = splat(self.unit)
-        cdef unsigned wide = 0
+        cdef vec width, zero = splat(0)
+        cdef unsigned wide = 0, hopeless = 0
+        cdef index cell
         cdef int h
         walk.nodes_seen += 1
         for h in range(PARTS):
-            near = far = zero
-            least = most = load(self.spread + cell + h * LANES)
-            for f in range(0, d * PANEL, PANEL):
-                k = cell * d + f + h * LANES
-                below = splat(walk.low[f]) - load(self.tree.lows + k)
-                above = splat(walk.high[f]) - load(self.tree.lows + k)
-                gap = vmax(vmax(-above, splat(walk.low[f]) - load(self.tree.highs + k)), zero)
-                near = near + gap * gap
-                gap = vmax(above, load(self.tree.highs + k) - splat(walk.low[f]))
-                far = far + gap * gap
-                centroid = load(self.centroid + k)
-                gap = vmax(vmax(below - centroid, centroid - above), zero)
-                least = least + gap * gap
-                gap = vmax(above - centroid, centroid - below)
-                most = most + gap * gap
-            values[0], values[1], values[2] = unit / most, unit / far, unit / near
-            raise_whole(values, 3, self.power)
-            share = vmax(vmin((far - least) / (far - near), splat(1)), zero)
-            lower[h] = values[0] * load(self.count + cell + h * LANES)
-            upper[h] = values[1] + share * (values[2] - values[1])
-            upper[h] = upper[h] * load(self.count + cell + h * LANES)
-            # A cell that may hold the points themselves has no bounds.
-            lower[h] = if_below(zero, near, lower[h], zero)
+            self.bound_terms(
+                walk.low, walk.high, node * PANEL + h * LANES, False, lower + h, upper + h
+            )
         walk.floor = greater(walk.floor, lesser(panel_max(lower), 1e250))
         cdef vec tolerance = splat(walk.share * walk.floor)
         for h in range(PARTS):
-            gap = vmin(upper[h] - lower[h], splat(INFINITY))
-            wide |= at_most(tolerance, gap) << (h * LANES)
-            lower[h] = if_below(gap, tolerance, lower[h], zero)
-            upper[h] = if_below(gap, tolerance, upper[h], zero)
+            width = vmin(upper[h] - lower[h], splat(INFINITY))
+            wide |= at_most(tolerance, width) << (h * LANES)
+            hopeless |= at_most(tolerance * splat(HOPELESS), width) << (h * LANES)
+            lower[h] = if_below(width, tolerance, lower[h], zero)
+            upper[h] = if_below(width, tolerance, upper[h], zero)
         walk.lower += panel_sum(lower)
         walk.upper += panel_sum(upper)
         wide &= self.tree.nodes[node].used
         while wide:
-            k = cell + lowest_bit(wide)
+            h = lowest_bit(wide)
             wide &= wide - 1
-            if self.tree.cells[k].node:
-                self.walk(self.tree.cells[k].node, own_leaf, walk)
-            elif k != own_leaf:
-                walk.near[walk.near_count] = k
+            cell = node * PANEL + h
+            if walk.each and not hopeless >> h & 1 and self.bound_for_each(cell, own_leaf, walk):
+                continue
+            if self.tree.cells[cell].node:
+                self.walk(self.tree.cells[cell].node, own_leaf, walk)
+            elif cell != own_leaf:
+                walk.near[walk.near_count] = cell
                 walk.near_count += 1
+
+    cdef inline bint bound_for_each(self, index cell, index leaf, Walk* walk) noexcept nogil:
+        """Try to bound a cell for each point of a leaf, which is tighter than for its box."""
+        cdef index start = self.tree.cells[leaf].start, k
+        cdef index vectors = padded(self.tree.cells[leaf].stop - start) // LANES
+        cdef vec lower[LEAF_SIZE]
+        cdef vec upper[LEAF_SIZE]
+        cdef const double* points
+        for k in range(vectors):
+            points = self.tree.point(start + k * LANES)
+            self.bound_terms(points, points, cell, True, lower + k, upper + k)
+            if at_most(splat(POINT_TOLERANCE * walk.floor), upper[k] - lower[k]):
+                return False
+        for k in range(vectors):
+            add_to(walk.each + k * LANES, lower[k])
+            add_to(walk.each + LEAF_SIZE + k * LANES, upper[k])
+        return True
+
+    cdef inline void bound_terms(
+        self, const double* low, const double* high, index cell, bint points_in_lanes,
+        vec* lower, vec* upper,
+    ) noexcept nogil:
+        """Bound what a cell adds to a sum: one cell for a vector of points, or a vector of cells
+        for any point of one box.
+        """
+        cdef bint cells_in_lanes = not points_in_lanes
+        cdef index d = self.tree.d, f
+        cdef vec values[3]
+        cdef vec zero = splat(0), near = zero, far = zero, start, stop, corner, end, centroid, gap
+        cdef vec least = lanes_or_one(self.spread + cell, cells_in_lanes), most = least
+        cdef vec count = lanes_or_one(self.count + cell, cells_in_lanes)
+        for f in range(0, d * PANEL, PANEL):
+            start = lanes_or_one(low + f, points_in_lanes)
+            stop = lanes_or_one(high + f, points_in_lanes)
+            corner = lanes_or_one(self.tree.low(cell) + f, cells_in_lanes)
+            end = lanes_or_one(self.tree.high(cell) + f, cells_in_lanes)
+            centroid = lanes_or_one(point_at(self.centroid, cell, d) + f, cells_in_lanes)
+            gap = vmax(vmax(corner - stop, start - end), zero)
+            near = multiply_add(gap, gap, near)
+            gap = vmax(stop - corner, end - start)
+            far = multiply_add(gap, gap, far)
+            start, stop = start - corner - centroid, stop - corner - centroid
+            gap = start if points_in_lanes else vmax(vmax(start, -stop), zero)
+            least = multiply_add(gap, gap, least)
+            gap = start if points_in_lanes else vmax(stop, -start)
+            most = multiply_add(gap, gap, most)
+        values[0], values[1], values[2] = most, far, near
+        for f in range(3):
+            values[f] = splat(self.unit) / values[f]
+        raise_whole(values, 3, self.power)
+        gap = vmax(vmin((far - least) / (far - near), splat(1)), zero)
+        upper[0] = count * (values[1] + gap * (values[2] - values[1]))
+        # A cell that may hold the point itself has no bounds; its upper one is infinite or NaN.
+        lower[0] = if_below(zero, near, count * values[0], zero)
 
     cdef inline void add_leaves(
         self, index slot, int count, const int* leaves, index leaf_count, bint own, double* sums
@@ -216,6 +262,7 @@ cdef class CoreBounds:
         cdef const double* points = self.tree.points
         cdef const double* weight = self.tree.weight if self.tree.twin_count else NULL
         cdef const double* source = point_at(points, slot, d)
+        cdef const Cell* leaf
         cdef Power power = self.power
         cdef vec unit = splat(self.unit), zero = splat(0)
         cdef vec terms[4 * PARTS]
@@ -224,8 +271,9 @@ cdef class CoreBounds:
         for s in range(count):
             set_panel(totals + s * PARTS, 0)
         for k in range(leaf_count):
-            for j in range(self.tree.cells[leaves[k]].start, self.tree.cells[leaves[k]].stop, PANEL):
-                squared_distances(source, count, points + j * d, d, terms)
+            leaf = self.tree.cells + leaves[k]
+            for j in range(leaf.start, leaf.stop, PANEL):
+                sum_squares(source, count, points + j * d, d, True, terms)
                 for h in range(count * PARTS):
                     terms[h] = if_below(zero, terms[h], unit / terms[h], zero) if own else (
                         unit / terms[h]
@@ -242,14 +290,16 @@ cdef class CoreBounds:
     cdef int narrow(self, index slot) except -1 nogil:
         """Shrink an interval that is not yet a single value."""
         cdef double low = self.low[slot], high = self.high[slot], total = 0
-        cdef double share = min((high / low - 1) * 2e-3, 1e-4 * pow(1e-2, self.narrowed[slot]))
+        cdef double share = min(high / low - 1, 1) * NARROWING_TOLERANCE
+        if not self.narrowed[slot]:
+            share *= 5
         cdef int leaf = self.tree.leaf[slot // PANEL]
         self.narrowed[slot] += 1
         cdef bint last = share < 1e-13 or self.narrowed[slot] == NARROWINGS
         cdef Walk walk = Walk(
             self.tree.point(slot), self.tree.point(slot), 1e-17 if last else share,
             (self.tree.size - 1) * pow(self.unit / high, self.power.exponent), 0, 0,
-            self.near, 0, 0,
+            self.near, 0, 0, NULL,
         )
         self.walk(ROOT, leaf, &walk)
         self.add_leaves(slot, 1, &leaf, 1, True, &total)
@@ -262,7 +312,8 @@ cdef class CoreBounds:
         else:
             self.low[slot] = greater(self.low[slot], low)
             self.high[slot] = lesser(self.high[slot], high)
-        return self.spend(walk.near_count * LEAF_SIZE + 100 * walk.nodes_seen)
+        # Last walks are the mark of a lattice, so they hasten the end of the budget.
+        return self.spend((30 * walk.near_count + 70 * walk.nodes_seen) * (4 if last else 1))
 
     cdef inline void fix(self, index slot, double core) noexcept nogil:
         # Staying inside the interval keeps every earlier comparison true.

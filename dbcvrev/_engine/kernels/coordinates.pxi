@@ -22,11 +22,12 @@ cdef class Coordinates(Distances):
         self.pair_cost = 0.4 + 0.06 * self.d
         self.worth_remembering = self.d > UNFUSED_FEATURES
 
-    def largest_magnitude(self, const index[::1] rows):
+    def largest_magnitude(self, row_array):
+        cdef const index* rows = <index*>address(row_array)
         cdef double largest = 0, in_row
-        cdef index i, f
+        cdef index count = len(row_array), i, f
         with nogil:
-            for i in range(rows.shape[0]):
+            for i in range(count):
                 in_row = 0
                 for f in range(self.d):
                     in_row = greater(in_row, fabs(self.value(rows[i], f)))

@@ -26,6 +26,7 @@ cdef class Cores:
     cdef bint skip_duplicates, fixed_unit
     cdef Power power
     cdef double negligible  # a ratio whose power adds nothing
+    cdef double largest     # core distance that later steps can work with
     cdef double unit
     cdef int stripes
     cdef index stride
@@ -38,6 +39,8 @@ cdef class Cores:
         self.dimension, self.skip_duplicates = dimension, skip_duplicates
         self.power = make_power(dimension)
         self.negligible = pow(2, -90 / dimension)
+        squared_later = isinstance(distances, Coordinates) and (<Coordinates>distances).rooted
+        self.largest = sqrt(DBL_MAX) if squared_later else DBL_MAX
         self.fixed_unit = (
             isinstance(distances, Coordinates) and not distances.worth_remembering
             and self.power.whole > 0 and dimension == floor(dimension)
@@ -73,6 +76,11 @@ cdef class Cores:
         for i in range(n):
             if core[i] < 0:
                 core[i] = self.from_row(i)
+            if core[i] > self.largest:
+                with gil:
+                    raise ValueError(
+                        "core distances leave the float64 range; raise dimension or rescale X"
+                    )
         return 0
 
     cdef double of_one(self, index i) except -1 nogil:
@@ -129,8 +137,10 @@ cdef class Cores:
             bottom, left = min(top + height, n), top
             while left < n:
                 right = min(left + width, n)
-                if self.fixed_unit:
-                    self.add_pairs(top, bottom, left, right, totals)
+                if self.fixed_unit and (<Coordinates>self.distances).d < 9:
+                    self.add_pairs(2, top, bottom, left, right, totals)
+                elif self.fixed_unit:
+                    self.add_pairs(4, top, bottom, left, right, totals)
                 else:
                     self.distances.tile(top, bottom, left, right, tile, width)
                     self.absorb_tile(
@@ -145,11 +155,11 @@ cdef class Cores:
             top += self.stripes * height
         return 0
 
-    cdef void add_pairs(
-        self, index top, index bottom, index left, index right, double* totals
+    cdef inline void add_pairs(
+        self, int count, index top, index bottom, index left, index right, double* totals
     ) noexcept nogil:
-        """The fixed-unit sum, which never stores a distance."""
-        cdef index d = (<Coordinates>self.distances).d, i, j, own
+        """The fixed-unit sum, of `count` rows at a time, which never stores a distance."""
+        cdef index d = (<Coordinates>self.distances).d, group, i, j, own
         cdef const double* panels = (<Coordinates>self.distances).panels
         cdef const double* points
         cdef Power power = make_power(self.dimension / (1 + (<Coordinates>self.distances).rooted))
@@ -159,28 +169,30 @@ cdef class Cores:
         cdef vec rows[4 * PARTS]
         cdef vec column
         cdef int s, h
-        for i in range(top, bottom, 4):
+        for group in range(top // count, (bottom + count - 1) // count):
+            i = group * count
             points, own = point_at(panels, i, d), i & -PANEL
             if own >= left:
                 # Within a panel, each point takes its own terms and leaves out itself.
-                pair_terms(points, 4, panels + own * d, d, unit, power, terms)
-                store_block(terms, 4, False, spilled, PANEL)
-                for s in range(4):
+                pair_terms(points, count, panels + own * d, d, unit, power, terms)
+                store_block(terms, count, False, spilled, PANEL)
+                for s in range(count):
                     spilled[s * PANEL + i - own + s] = 0
-                for h in range(4 * PARTS):
+                for h in range(count * PARTS):
                     rows[h] = load(spilled + h * LANES)
             else:
-                for s in range(4):
+                for s in range(count):
                     set_panel(rows + s * PARTS, 0)
             for j in range(max(left, own + PANEL), right, PANEL):
-                pair_terms(points, 4, panels + j * d, d, unit, power, terms)
-                for h in range(4 * PARTS):
+                pair_terms(points, count, panels + j * d, d, unit, power, terms)
+                for h in range(count * PARTS):
                     rows[h] = rows[h] + terms[h]
                 for h in range(PARTS):
                     column = terms[h] + terms[PARTS + h]
-                    column = column + (terms[2 * PARTS + h] + terms[3 * PARTS + h])
-                    store(totals + j + h * LANES, load(totals + j + h * LANES) + column)
-            for s in range(4):
+                    for s in range(2, count):
+                        column = column + terms[s * PARTS + h]
+                    add_to(totals + j + h * LANES, column)
+            for s in range(count):
                 totals[i + s] += panel_sum(rows + s * PARTS)
 
     cdef void absorb_tile(
@@ -210,7 +222,7 @@ cdef class Cores:
             for i in range(height):
                 self.add_terms(tile + i * stride + j - left, values, sums)
             for h in range(PARTS):
-                store(totals + j + h * LANES, load(totals + j + h * LANES) + sums[h])
+                add_to(totals + j + h * LANES, sums[h])
 
     cdef inline void absorb_row(
         self, const double* row, index count, double* unit, double* total
@@ -225,7 +237,9 @@ cdef class Cores:
             self.add_terms(row + j, units, sums)
         total[0] += panel_sum(sums)
 
-    cdef inline void add_terms(self, const double* panel, const vec* units, vec* sums) noexcept nogil:
+    cdef inline void add_terms(
+        self, const double* panel, const vec* units, vec* sums
+    ) noexcept nogil:
         cdef vec terms[PARTS]
         cdef vec negligible = splat(self.negligible)
         cdef double[PANEL] spilled
@@ -270,7 +284,7 @@ cdef inline void pair_terms(
     vec* terms,
 ) noexcept nogil:
     cdef int k
-    squared_distances(points, count, panel, d, terms)
+    sum_squares(points, count, panel, d, True, terms)
     for k in range(count * PARTS):
         terms[k] = splat(unit) / terms[k]
     raise_whole(terms, count * PARTS, power)
@@ -290,7 +304,6 @@ cdef double typical_distance(Coordinates points) noexcept nogil:
                 - point_at(points.panels, (k + 3) * n // 6, d)[f]
             )
             sample[k] += gap * gap
-    cdef double top = max(sample[0], sample[1], sample[2])
-    cdef double median = max(min(sample[0], sample[1]), min(max(sample[0], sample[1]), sample[2]))
+    cdef double top = max(sample[0], sample[1], sample[2]), median = median_of_three(sample)
     frexp(median if median > 0 else top if top > 0 else points.scale, &exponent)
     return ldexp(1, exponent & -2)

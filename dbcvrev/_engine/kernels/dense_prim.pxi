@@ -38,7 +38,6 @@ cdef inline void heap_replace_top(Ranked* heap, index size, Ranked item) noexcep
     heap_push(heap, hole, item)
 
 
-@cython.final
 cdef class DensePrim:
     cdef Distances distances
     cdef Pulse pulse
@@ -51,6 +50,7 @@ cdef class DensePrim:
     cdef index unsettled
     cdef int* member
     cdef double* key
+    cdef double* panel_key  # the least in each panel
     cdef double* core
     cdef double* parent
     cdef double* row
@@ -81,8 +81,9 @@ cdef class DensePrim:
                     waiting += 1
                 best = self.cheapest()
             if waiting and (
-                best < 0 or heap[0].value < self.key[best] or
-                (heap[0].value == self.key[best] and self.goes_first(heap[0].member, self.member[best]))
+                best < 0 or heap[0].value < self.key[best]
+                or heap[0].value == self.key[best]
+                and self.goes_first(heap[0].member, self.member[best])
             ):
                 v = heap[0].member
                 waiting -= 1
@@ -102,6 +103,7 @@ cdef class DensePrim:
         self.order, self.newly_settled = self.arena.ints(n), self.arena.ints(n)
         self.position, self.member = self.arena.ints(n), self.arena.ints(n)
         self.key = self.arena.filled(padded(n), INFINITY)
+        self.panel_key = self.arena.filled(padded(padded(n) // PANEL), INFINITY)
         self.core = self.arena.filled(padded(n), INFINITY)
         self.row = self.arena.filled(padded(n), INFINITY)
         for i in range(n):
@@ -115,47 +117,73 @@ cdef class DensePrim:
         tree[root].parent = -1
         return root
 
-    cdef inline index relax(self, int v) except -1 nogil:
+    cdef index relax(self, int v) except -1 nogil:
         """Offer v to the unsettled points as a parent, and list those that this settles."""
-        cdef index count = self.unsettled, settled = 0, j, k
-        cdef vec own_core = splat(self.tree[v].core_low), offered = splat(v), reach, key, core
+        cdef index count = self.unsettled, settled = 0, chunk, j
+        cdef vec own_core = splat(self.tree[v].core_low)
         cdef const double* row = self.row
-        cdef const double* cores = self.core
-        cdef double* keys = self.key
-        cdef double* parents = self.parent
-        cdef unsigned mask
+        cdef const double* keys = self.key
+        cdef uint64_t panels
+        cdef unsigned kept
         cdef int h
         self.distances.tile(self.position[v], self.position[v] + 1, 0, count, self.row, 0)
-        for j in range(0, count, PANEL):
-            mask = 0
-            for h in range(PARTS):
-                k = j + h * LANES
-                key, core = load(keys + k), load(cores + k)
-                reach = vmax(vmax(load(row + k), own_core), core)
-                store(parents + k, if_below(reach, key, offered, load(parents + k)))
-                store(keys + k, vmin(reach, key))
-                mask |= at_most(reach, core) << (h * LANES)
-            if count - j < PANEL:
-                mask &= (1 << (count - j)) - 1
-            while mask:
-                self.newly_settled[settled] = j + lowest_bit(mask)
-                settled += 1
-                mask &= mask - 1
+        # Few keys fall, so first find their panels, without branching.
+        for chunk in range(0, count, 64 * PANEL):
+            panels = 0
+            for j in range(chunk, min(chunk + 64 * PANEL, count), PANEL):
+                kept = (1 << LANES) - 1
+                for h in range(PARTS):
+                    kept &= at_most(
+                        load(keys + j + h * LANES), vmax(load(row + j + h * LANES), own_core)
+                    )
+                panels |= <uint64_t>(kept != (1 << LANES) - 1) << (<size_t>j // PANEL % 64)
+            while panels:
+                settled = self.relax_panel(v, chunk + PANEL * lowest_bit(panels), settled)
+                panels &= panels - 1
         return settled
 
+    cdef inline index relax_panel(self, int v, index start, index settled) noexcept nogil:
+        cdef vec own_core = splat(self.tree[v].core_low), reach, core
+        cdef vec keys[PARTS]
+        cdef unsigned mask = 0
+        cdef index k
+        cdef int h
+        for h in range(PARTS):
+            k = start + h * LANES
+            keys[h], core = load(self.key + k), load(self.core + k)
+            reach = vmax(vmax(load(self.row + k), own_core), core)
+            store(self.parent + k, if_below(reach, keys[h], splat(v), load(self.parent + k)))
+            keys[h] = vmin(reach, keys[h])
+            store(self.key + k, keys[h])
+            mask |= at_most(reach, core) << (h * LANES)
+        self.panel_key[start // PANEL] = panel_min(keys)
+        mask &= (1 << min(self.unsettled - start, PANEL)) - 1
+        while mask:
+            self.newly_settled[settled] = start + lowest_bit(mask)
+            settled += 1
+            mask &= mask - 1
+        return settled
+
+    cdef inline double least_key(self) noexcept nogil:
+        return least_of(self.panel_key, padded(self.unsettled) // PANEL)
+
     cdef inline index cheapest(self) noexcept nogil:
-        cdef double least = least_of(self.key, self.unsettled)
-        cdef index best = -1, j, k
-        cdef unsigned mask
-        for j in range(0, self.unsettled, PANEL):
-            mask = lanes_at_most(self.key + j, least)
-            while mask:
-                k = j + lowest_bit(mask)
-                mask &= mask - 1
-                if k < self.unsettled and (
-                    best < 0 or self.goes_first(self.member[k], self.member[best])
-                ):
-                    best = k
+        cdef double least = self.least_key()
+        cdef index best = -1, first, start, k
+        cdef unsigned panels, mask
+        for first in range(0, padded(self.unsettled) // PANEL, PANEL):
+            panels = lanes_at_most(self.panel_key + first, least)
+            while panels:
+                start = (first + lowest_bit(panels)) * PANEL
+                panels &= panels - 1
+                mask = lanes_at_most(self.key + start, least) if start < self.unsettled else 0
+                while mask:
+                    k = start + lowest_bit(mask)
+                    mask &= mask - 1
+                    if k < self.unsettled and (
+                        best < 0 or self.goes_first(self.member[k], self.member[best])
+                    ):
+                        best = k
         return best
 
     cdef inline int retire(self, index at) noexcept nogil:
@@ -169,6 +197,8 @@ cdef class DensePrim:
         self.key[at], self.core[at] = self.key[last], self.core[last]
         self.parent[at] = self.parent[last]
         self.key[last] = self.core[last] = INFINITY
+        self.panel_key[at // PANEL] = least_of(self.key + (at & -PANEL), PANEL)
+        self.panel_key[last // PANEL] = least_of(self.key + (last & -PANEL), PANEL)
         self.unsettled = last
         return leaving
 

@@ -95,26 +95,43 @@ cdef class Stored(Distances):
     ) except -1 nogil:
         cdef index i
         for i in range(top, bottom):
-            if self.single:
-                self.read(self.rows[i], self.rows + left, right - left, out, True)
-            else:
-                self.read(self.rows[i], self.rows + left, right - left, out, False)
-            out += stride
+            self.read_some(self.rows[i], self.rows + left, right - left, out + (i - top) * stride)
         return 0
+
+    cdef void read_some(
+        self, index row, const index* columns, index count, double* out
+    ) noexcept nogil:
+        if self.single:
+            self.read(row, columns, count, out, True)
+        else:
+            self.read(row, columns, count, out, False)
+
+    cdef void read_after(self, index row, double* out) noexcept nogil:
+        """A condensed matrix's distances from a row to all later ones, which lie side by side."""
+        cdef index n = self.condensed_rows, stride = self.stride, j
+        cdef const char* data = self.data + condensed_place(row, row + 1, n) * stride
+        if stride == sizeof(double) and not self.single:
+            memcpy(out, data, (n - row - 1) * sizeof(double))
+        else:
+            for j in range(n - row - 1):
+                out[j] = read_float(data + j * stride, self.single)
 
     cdef inline void read(
         self, index row, const index* columns, index count, double* out, bint single
     ) noexcept nogil:
         cdef const char* data = self.data + row * self.row_stride
-        cdef index n = self.condensed_rows, stride = self.stride, j, a, b, place
+        cdef index n = self.condensed_rows, stride = self.stride, j, a, b
         if n == 0:
             for j in range(count):
                 out[j] = read_float(data + columns[j] * stride, single)
             return
         for j in range(count):
             a, b = min(row, columns[j]), max(row, columns[j])
-            place = ((a * (2 * n - a - 3)) >> 1) + b - 1
-            out[j] = read_float(data + place * stride, single) if a != b else 0
+            out[j] = read_float(data + condensed_place(a, b, n) * stride, single) if a != b else 0
+
+
+cdef inline index condensed_place(index row, index later_row, index n) noexcept nogil:
+    return ((row * (2 * n - row - 3)) >> 1) + later_row - 1
 
 
 cdef inline double read_float(const char* place, bint single) noexcept nogil:

@@ -45,6 +45,7 @@ cdef class Frontier:
         cdef index start = self.tree.cells[leaf].start, stop = self.tree.cells[leaf].stop, j, k
         cdef vec radius[PARTS]
         cdef vec least[PARTS]
+        cdef vec core
         cdef uint64_t tied = 0
         cdef int h, first
         set_panel(radius, -1)
@@ -53,7 +54,8 @@ cdef class Frontier:
             for h in range(PARTS):
                 k = j + h * LANES
                 least[h] = vmin(least[h], load(self.due + k))
-                radius[h] = vmax(radius[h], vmin(load(self.bounds.high + k), load(self.ceiling + k)))
+                core = vmin(load(self.bounds.high + k), load(self.ceiling + k))
+                radius[h] = vmax(radius[h], core)
         cdef double due = panel_min(least)
         self.radius[leaf], self.cell_due[leaf] = panel_max(radius), greater(due, self.asleep[leaf])
         if due == INFINITY:
@@ -95,7 +97,7 @@ cdef class Frontier:
     cdef inline unsigned within_reach(
         self, index node, const vec* distances, double horizon
     ) noexcept nogil:
-        """The children with an unsettled point that may lie within the horizon or its own radius."""
+        """The children that may have an unsettled point within the horizon or its own radius."""
         cdef unsigned mask = 0
         cdef vec radius
         cdef int h
@@ -107,12 +109,12 @@ cdef class Frontier:
         return mask
 
     cdef inline double clearance(
-        self, const double* low, const double* high, double enough, double most
+        self, const double* low, const double* high, double enough
     ) noexcept nogil:
-        """The distance from a box to the nearest unsettled point, at most `most`, and 0 if the box
-        may be within that point's core distance. Any distance up to `enough` ends the search.
+        """The distance from a box to the nearest unsettled point, or 0 if the box may be within
+        such a point's core distance. Any distance up to `enough` ends the search.
         """
-        self.clear = most
+        self.clear = INFINITY
         self.search(ROOT, low, high, enough)
         return self.clear
 

@@ -74,7 +74,7 @@ cdef extern from *:
     void prefetch(const void*) noexcept nogil
 
 # Loops advance by a panel of 8 values, PARTS vectors, in every build. Sums keep 8 partial totals,
-# so their bits do not depend on the width of a register.
+# so their order does not depend on the width of a register.
 DEF PANEL = 8  # not an enum, which Cython cannot use as the step of a C loop
 
 ctypedef Py_ssize_t index
@@ -90,6 +90,18 @@ cdef inline double lesser(double a, double b) noexcept nogil:
 
 cdef inline double greater(double a, double b) noexcept nogil:
     return a if a > b else b
+
+
+cdef inline double median_of_three(const double* v) noexcept nogil:
+    return greater(lesser(v[0], v[1]), lesser(greater(v[0], v[1]), v[2]))
+
+
+cdef inline vec lanes_or_one(const double* values, bint lanes) noexcept nogil:
+    return load(values) if lanes else splat(values[0])
+
+
+cdef inline void add_to(double* totals, vec values) noexcept nogil:
+    store(totals, load(totals) + values)
 
 
 cdef inline void set_panel(vec* panel, double value) noexcept nogil:

@@ -1,9 +1,18 @@
-# One call's work: a tree for each cluster, then the separations.
+# One call's work: a tree for each cluster, then the separations and validities (step 8).
+
+from dbcvrev._engine.contract import RESULT
 
 cdef enum:
     # A cluster whose distances are costly keeps them, if they fit in 16 MB.
     REMEMBERED_ROWS = 1448
     TREE_SEPARATION_FEATURES = 32
+
+
+cdef struct Result:
+    double validity, sparseness, separation
+    index nearest
+    index sparseness_rows[2]
+    index separation_rows[2]
 
 
 @cython.final
@@ -70,10 +79,12 @@ cdef class Spanner:
 @cython.final
 cdef class Measurement:
     cdef object new_spanner, team
-    cdef const index[::1] rows, offsets
-    cdef readonly object sparseness, sparseness_rows
-    cdef double* sparseness_of
-    cdef index* sparseness_pair
+    cdef object row_array
+    cdef const index* rows
+    cdef index* offsets
+    cdef index clusters
+    cdef object results
+    cdef Result* result
     # Each cluster's internal points, from its offset on until they are packed together.
     cdef Arena arena
     cdef index* inner_count
@@ -82,24 +93,29 @@ cdef class Measurement:
     cdef double* inner_low
     cdef double* inner_high
 
-    def __cinit__(self, new_spanner, rows, offsets, team):
-        cdef index n = len(rows), clusters = len(offsets) - 1
-        self.new_spanner, self.rows, self.offsets, self.team = new_spanner, rows, offsets, team
-        self.sparseness, self.sparseness_rows = np.empty(clusters), np.empty((clusters, 2), np.intp)
-        self.sparseness_of = <double*>address(self.sparseness)
-        self.sparseness_pair = <index*>address(self.sparseness_rows)
-        self.arena = Arena()
+    def __cinit__(self, new_spanner, rows, sizes, team):
+        cdef index n = len(rows), clusters = len(sizes), c
+        cdef const index* size = <index*>address(sizes)
+        self.new_spanner, self.team, self.arena = new_spanner, team, Arena()
+        self.row_array, self.rows, self.clusters = rows, <index*>address(rows), clusters
+        self.offsets = <index*>self.arena.zeros((clusters + 1) * sizeof(index))
+        for c in range(clusters):
+            self.offsets[c + 1] = self.offsets[c] + size[c]
+        self.results = np.empty(clusters, RESULT)
+        self.result = <Result*>address(self.results)
         self.inner_count = <index*>self.arena.take(clusters * sizeof(index))
         self.inner_row = <index*>self.arena.take(n * sizeof(index))
         self.inner_member, self.inner_high = self.arena.ints(n), self.arena.doubles(n)
         self.inner_low = self.arena.doubles(n + PANEL)
 
-    def span(self, Spanner spanner, const index[::1] clusters):
-        """Find the sparseness and the internal points of these clusters."""
-        cdef index k
+    def span(self, batch=None):
+        """Find the sparseness and the internal points of these clusters, or of all."""
+        cdef Spanner spanner = self.new_spanner()
+        cdef const index* chosen = NULL if batch is None else <index*>address(batch)
+        cdef index count = self.clusters if batch is None else len(batch), k
         with nogil:
-            for k in range(clusters.shape[0]):
-                self.span_cluster(spanner, clusters[k])
+            for k in range(count):
+                self.span_cluster(spanner, chosen[k] if chosen else k)
         spanner.pulse.flush()
 
     cdef int span_cluster(self, Spanner spanner, index c) except -1 nogil:
@@ -114,8 +130,8 @@ cdef class Measurement:
             inner[count] = i
             count += internal[i]
         i = heaviest_edge(tree, internal, inner, count, spanner.cores)
-        self.sparseness_of[c] = tree[i].weight
-        self.sparseness_pair[2 * c], self.sparseness_pair[2 * c + 1] = rows[tree[i].parent], rows[i]
+        self.result[c].sparseness = tree[i].weight
+        self.result[c].sparseness_rows = [rows[tree[i].parent], rows[i]]
         if count == 0:  # two points
             inner[0], inner[1], count = 0, 1, 1 if spanner.reattach else 2
         self.inner_count[c] = count
@@ -126,31 +142,34 @@ cdef class Measurement:
         return 0
 
     def separate(self, Distances distances):
-        """Each cluster's separation, nearest cluster and deciding rows, once all are spanned."""
+        """Once all clusters are spanned, complete their results and return them."""
         cdef bint by_tree = (
             isinstance(distances, Coordinates)
             and (<Coordinates>distances).d <= TREE_SEPARATION_FEATURES
         )
-        cdef Separation search = (TreeSeparation if by_tree else TiledSeparation)(distances, self.team)
-        cdef index clusters = self.offsets.shape[0] - 1, c
+        kind = TreeSeparation if by_tree else TiledSeparation
+        cdef Separation search = kind(distances, self.team)
         self.pack_internal(search)
         search.prepare()
         search.search()
         while self.make_exact(search):
             search.search()
-        cdef double[::1] separation = np.empty(clusters)
-        cdef index[::1] nearest = np.empty(clusters, np.intp)
-        cdef index[:, ::1] pairs = np.empty((clusters, 2), np.intp)
-        for c in range(clusters):
-            separation[c], nearest[c] = search.closest[c].reach, search.cluster[search.closest[c].other]
-            pairs[c, 0] = self.inner_row[search.closest[c].own]
-            pairs[c, 1] = self.inner_row[search.closest[c].other]
-        return separation.base, nearest.base, pairs.base
+        cdef index c
+        cdef Pair closest
+        cdef Result* result
+        cdef double larger
+        for c in range(self.clusters):
+            closest, result = search.closest[c], self.result + c
+            result.separation, result.nearest = closest.reach, search.cluster[closest.other]
+            result.separation_rows = [self.inner_row[closest.own], self.inner_row[closest.other]]
+            larger = greater(result.separation, result.sparseness)
+            result.validity = (result.separation - result.sparseness) / larger if larger else 0
+        return self.results
 
     cdef pack_internal(self, Separation search):
-        cdef index clusters = self.offsets.shape[0] - 1, count = 0, c, i
+        cdef index clusters = self.clusters, count = 0, c, i
         cdef index* starts = <index*>self.arena.take((clusters + 1) * sizeof(index))
-        cdef int* cluster = self.arena.ints(self.rows.shape[0])
+        cdef int* cluster = self.arena.ints(self.offsets[clusters])
         search.closest = <Pair*>self.arena.take(clusters * sizeof(Pair))
         with nogil:
             for c in range(clusters):
@@ -193,17 +212,3 @@ cdef class Measurement:
             search.set_core(member, self.inner_high[member])
             selected = c
         return len(loose) > 0
-
-
-def condensed_spanning_tree(condensed, team):
-    """Prim's tree of a `pdist` array: the points in order of joining, parents and weights."""
-    cdef DensePrim prim = DensePrim(False, Pulse(team))
-    cdef Stored distances = Stored(condensed)
-    cdef Arena arena = Arena()
-    cdef index n = distances.condensed_rows
-    cdef Vertex* tree = <Vertex*>arena.take(n * sizeof(Vertex))
-    prim.distances = distances
-    with nogil:
-        distances.select_range(n)
-        prim.grow(arena.filled(n, -INFINITY), tree, True)
-    return np.array(<int[:n]>prim.order), np.array(<Vertex[:n]>tree)

@@ -1,8 +1,8 @@
 # Points are stored in panels: 8 points, feature by feature. Unused lanes lie at infinity.
 # A box is laid out like two points, so a point is also a box with both corners equal.
 
-# Up to this many features, a distance is summed as the plain definition sums it. Above, the
-# widest builds fuse each multiply and add.
+# Up to this many features, a distance that may be compared is summed as the plain definition sums
+# it. Above, and inside core sums, the wider builds fuse each multiply and add.
 cdef enum:
     UNFUSED_FEATURES = 64
 
@@ -32,13 +32,19 @@ cdef inline void add_squares(
 cdef inline void squared_distances(
     const double* points, int count, const double* panel, index d, vec* out
 ) noexcept nogil:
+    sum_squares(points, count, panel, d, False, out)
+
+
+cdef inline void sum_squares(
+    const double* points, int count, const double* panel, index d, bint fused, vec* out
+) noexcept nogil:
     cdef vec gap
     cdef int s, h
     for s in range(count):
         for h in range(PARTS):
             gap = splat(points[s]) - load(panel + h * LANES)
             out[s * PARTS + h] = gap * gap
-    add_squares(points + PANEL, count, panel + PANEL, d - 1, False, out)
+    add_squares(points + PANEL, count, panel + PANEL, d - 1, fused, out)
 
 
 cdef inline void box_distances(

@@ -1,5 +1,8 @@
 # Scratch memory, and the link from nogil loops back to the call's `Team`.
 
+from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
+
 import numpy as np
 
 cdef extern from *:
@@ -15,12 +18,17 @@ cdef extern from *:
 
 
 cdef void* address(array) except? NULL:
-    return <void*><size_t>array.__array_interface__["data"][0]
+    """Where an array's data starts. The caller keeps the array alive."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_STRIDES)
+    cdef void* start = view.buf
+    PyBuffer_Release(&view)
+    return start
 
 
 @cython.final
 cdef class Arena:
-    """Hands out memory that lives until `reset`. NumPy supplies it, for its huge pages."""
+    """Hands out memory that lives until `reset`."""
 
     cdef list chunks
     cdef char* free
@@ -28,9 +36,6 @@ cdef class Arena:
     cdef char* end
     cdef index taken, expected
     cdef bint several
-
-    def __cinit__(self):
-        self.chunks = []
 
     cdef void* take(self, index size) except NULL nogil:
         if SANITIZED or self.end - self.free < size + 64:
@@ -57,11 +62,13 @@ cdef class Arena:
     cdef int grow(self, index size) except -1 with gil:
         # The sanitizer sees an overrun only at the end of an allocation.
         if not SANITIZED:
-            size = max(size, self.expected - self.taken, self.taken // 2, 1 << 15) + 128
-        cdef uint8_t[::1] chunk = np.empty(max(size, 1), np.uint8)
-        self.several = len(self.chunks) > 0
-        self.chunks.append(chunk)
-        self.start = <char*>&chunk[0]
+            size = max(size, self.expected - self.taken, self.taken, 1 << 12) + 128
+        # NumPy takes longer to allocate, but asks for huge pages.
+        large = size >= 1 << 22 or SANITIZED
+        chunk = np.empty(size, np.uint8) if large else PyByteArray_FromStringAndSize(NULL, size)
+        self.several = self.chunks is not None
+        self.chunks = [chunk, self.chunks]
+        self.start = <char*>address(chunk)
         self.end = self.start + size
         if not SANITIZED:
             self.start += -<size_t>self.start & 63
@@ -78,7 +85,7 @@ cdef class Arena:
         return 0
 
     cdef int release(self) except -1 with gil:
-        self.chunks.clear()
+        self.chunks = None
         self.start = self.free = self.end = NULL
         self.several = False
         return 0

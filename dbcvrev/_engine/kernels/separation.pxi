@@ -160,7 +160,8 @@ cdef class TreeSeparation(Separation):
         cdef Pulse pulse = Pulse(self.team)
         cdef Query query
         cdef index c = stripe
-        query.points, query.low = arena.doubles(PANEL * self.tree.d), arena.doubles(PANEL * self.tree.d)
+        query.points = arena.doubles(PANEL * self.tree.d)
+        query.low = arena.doubles(PANEL * self.tree.d)
         query.high = query.low + 1
         with nogil:
             while c < self.cluster_count:

@@ -17,20 +17,23 @@ cdef inline double edge_ceiling(const Vertex* tree, index child) noexcept nogil:
     return tree[child].weight if tree[child].source < 0 else tree[tree[child].source].core_high
 
 
+cdef inline bint is_heavier(const Vertex* tree, index child, index best) noexcept nogil:
+    return best < 0 or edge_ceiling(tree, child) > edge_ceiling(tree, best)
+
+
 cdef index heaviest_edge(
     Vertex* tree, const uint8_t* internal, const int* inner, index inner_count, Cores cores
 ) except -1 nogil:
     """The child's end of the edge that sets the sparseness; its weight is made exact."""
-    cdef index n = cores.distances.count, best, source, i
+    cdef index n = cores.distances.count, best, parent, source, i
     while True:
         best = -1
         for i in range(inner_count):
-            if tree[inner[i]].parent >= 0 and internal[tree[inner[i]].parent] and (
-                best < 0 or edge_ceiling(tree, inner[i]) > edge_ceiling(tree, best)
-            ):
+            parent = tree[inner[i]].parent
+            if parent >= 0 and internal[parent] and is_heavier(tree, inner[i], best):
                 best = inner[i]
         for i in range(n if best < 0 else 0):
-            if tree[i].parent >= 0 and (best < 0 or edge_ceiling(tree, i) > edge_ceiling(tree, best)):
+            if tree[i].parent >= 0 and is_heavier(tree, i, best):
                 best = i
         source = tree[best].source
         if source < 0 or tree[source].core_low == tree[source].core_high:

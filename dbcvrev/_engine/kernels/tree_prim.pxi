@@ -6,7 +6,7 @@
 # unless two distances tie, so it is never put in order.
 
 # A leaf's horizon, in typical core distances.
-cdef double HORIZON = 0.7
+cdef double HORIZON = 1.5
 
 cdef enum:
     UNSETTLED
@@ -104,7 +104,7 @@ cdef class TreePrim:
         if self.frontier.radius[leaf] < 0 and self.review_leaf(leaf, level):
             pass
         elif point.state >= PLACED:
-            clear = just_below(self.frontier.clearance(place, place, level, INFINITY))
+            clear = just_below(self.frontier.clearance(place, place, level))
             if clear > level:
                 self.frontier.due[p] = clear
             else:
@@ -115,8 +115,9 @@ cdef class TreePrim:
             self.density_ties and self.frontier.rank[p] < self.bounds.low[p]
         ):
             self.enqueue(p)
-        elif point.state == SETTLED:
-            clear = self.frontier.clearance(place, place, self.bounds.low[p], INFINITY)
+        elif point.state == SETTLED and self.frontier.radius[leaf] < 0:
+            # With an unsettled point in its own leaf, it could seldom be dropped.
+            clear = self.frontier.clearance(place, place, self.bounds.low[p])
             if clear <= self.bounds.low[p]:
                 return False
             if clear > self.bounds.high[p]:
@@ -136,7 +137,7 @@ cdef class TreePrim:
         if obstacle >= 0 and self.frontier.ceiling[obstacle] >= 0:
             return False
         cdef double clear = self.frontier.clearance(
-            self.tree.low(leaf), self.tree.high(leaf), level * (1 + ROUNDING), INFINITY
+            self.tree.low(leaf), self.tree.high(leaf), level * (1 + ROUNDING)
         )
         if clear > level * (1 + ROUNDING) and just_below(clear) > level:
             self.frontier.asleep[leaf] = just_below(clear)
