@@ -12,7 +12,7 @@ ifneq ($(shell $(PYTHON) $(IDENTIFY)),$(shell $(BIN)/python $(IDENTIFY) 2>/dev/n
 endif
 endif
 
-.PHONY: demo test lint check-install
+.PHONY: demo test lint sanitize check-install
 
 demo: $(VENV)/.bench
 	$(BIN)/python -m benchmarks run --quick
@@ -26,6 +26,10 @@ lint: $(VENV)/.test
 	$(BIN)/ruff format --check
 	PATH="$(abspath $(BIN)):$$PATH" cython-lint $(CYTHON_SOURCES)
 	$(BIN)/mypy
+
+sanitize: $(VENV)/.test
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check cython setuptools
+	.ci/sanitize $(abspath $(BIN)/python)
 
 PYTHONS ?= $(PYTHON)
 check-install: $(VENV)/.uv

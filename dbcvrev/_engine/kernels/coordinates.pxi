@@ -19,6 +19,8 @@ cdef class Coordinates(Distances):
         self.d = X.shape[1]
         self.row_stride, self.stride = X.strides
         self.single = X.itemsize == 4
+        if self.d < 8:
+            self.tile_columns = 1024
         self.pair_cost = 0.4 + 0.06 * self.d
         self.worth_remembering = self.d > UNFUSED_FEATURES
 

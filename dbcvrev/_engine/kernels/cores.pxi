@@ -131,6 +131,7 @@ cdef class Cores:
         cdef index n = self.distances.count, height = self.distances.tile_rows
         cdef index width = min(self.distances.tile_columns, self.stride)
         cdef index top = stripe * height, bottom, left, right
+        cdef double pairs, cost = self.distances.pair_cost + (1 if self.power.whole else 40)
         cdef double* totals = self.totals + stripe * self.stride
         cdef double* tile = NULL if self.fixed_unit else arena.doubles(min(height, n) * width)
         while top < n:
@@ -147,10 +148,8 @@ cdef class Cores:
                         tile, width, top, bottom, left, right,
                         self.units + stripe * self.stride, totals,
                     )
-                pulse.beat(
-                    (bottom - top) * (right - left) * self.distances.pair_cost,
-                    <double>((bottom - top) * (right - left)) / n,
-                )
+                pairs = (bottom - top) * (right - left)
+                pulse.beat(pairs * cost, pairs / n)
                 left = right
             top += self.stripes * height
         return 0

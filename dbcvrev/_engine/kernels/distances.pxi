@@ -36,7 +36,7 @@ cdef class Distances:
     cdef void swap(self, index a, index b) noexcept nogil:
         self.rows[a], self.rows[b] = self.rows[b], self.rows[a]
 
-    cdef int remember(self, Stored memo) except -1 nogil:
+    cdef int remember(self, Stored memo, Pulse pulse) except -1 nogil:
         """Make all distances among the members those of `memo`."""
         cdef index n = self.count, stride = padded(n) | PANEL, top, bottom, i, j
         memo.select_range(n)
@@ -48,6 +48,7 @@ cdef class Distances:
             for j in range(bottom, n):
                 for i in range(top, bottom):
                     square[j * stride + i] = square[i * stride + j]
+            pulse.beat((bottom - top) * (n - top) * self.pair_cost, 0)
             top = bottom
         memo.point_at(square, 0, stride * sizeof(double), sizeof(double))
         return 0
@@ -168,7 +169,7 @@ cdef class Computed(Distances):
             memcpy(out + i * stride, &block[i, 0], (right - left) * sizeof(double))
         return 0
 
-    cdef int remember(self, Stored memo) except -1 nogil:
+    cdef int remember(self, Stored memo, Pulse pulse) except -1 nogil:
         memo.select_range(self.count)
         with gil:
             memo.matrix = self.blocks.within(self.members(0, self.count))

@@ -55,8 +55,7 @@ cdef class Spanner:
         cdef double* core = self.arena.filled(n, 0)
         cdef bint remember = self.distances.worth_remembering and n <= REMEMBERED_ROWS
         if remember:
-            self.distances.remember(self.memo)
-            self.pulse.beat(n * n * self.distances.pair_cost, 0)
+            self.distances.remember(self.memo, self.pulse)
         if self.distances.worth_remembering:
             with gil:
                 self.dense.distances = self.memo if remember else self.distances

@@ -44,7 +44,10 @@ cdef inline void sum_squares(
         for h in range(PARTS):
             gap = splat(points[s]) - load(panel + h * LANES)
             out[s * PARTS + h] = gap * gap
-    add_squares(points + PANEL, count, panel + PANEL, d - 1, fused, out)
+    if d == 2:  # the commonest case, without a loop
+        add_squares(points + PANEL, count, panel + PANEL, 1, fused, out)
+    else:
+        add_squares(points + PANEL, count, panel + PANEL, d - 1, fused, out)
 
 
 cdef inline void box_distances(

@@ -62,7 +62,7 @@ cdef class Arena:
     cdef int grow(self, index size) except -1 with gil:
         # The sanitizer sees an overrun only at the end of an allocation.
         if not SANITIZED:
-            size = max(size, self.expected - self.taken, self.taken, 1 << 12) + 128
+            size = max(size, self.expected - self.taken, self.taken, 1 << 13) + 128
         # NumPy takes longer to allocate, but asks for huge pages.
         large = size >= 1 << 22 or SANITIZED
         chunk = np.empty(size, np.uint8) if large else PyByteArray_FromStringAndSize(NULL, size)
