@@ -61,7 +61,7 @@ def check_finite(X: np.ndarray, allow_nan: bool = False) -> None:
     step = max(1, (1 << 18) // along_memory.shape[1])
     for start in range(0, len(along_memory), step):
         block = along_memory[start : start + step]
-        if np.count_nonzero(np.isfinite(block)) < block.size:
+        if b"\0" in np.isfinite(block).tobytes("A"):  # quicker than a reduction
             bad = np.isinf(X) if allow_nan else ~np.isfinite(X)
             if not bad.any():
                 return

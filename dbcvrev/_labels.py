@@ -106,8 +106,9 @@ def _encode_whole_numbers(labels: np.ndarray) -> Encoded:
     low, high = int(labels.item(labels.argmin())), int(labels.item(labels.argmax()))
     if high - low > 2 * len(labels) + 256 or max(-low, high) >= 2**62:
         return Encoded(*np.unique(labels, return_inverse=True))
-    codes = labels.astype(np.intp, copy=False)
-    values = np.arange(low, high + 1).astype(labels.dtype, copy=False)
+    values, codes = np.arange(low, high + 1, dtype=np.intp), labels
+    if labels.dtype != values.dtype:
+        values, codes = values.astype(labels.dtype), labels.astype(np.intp)
     return Encoded(values, codes - low if low else codes)
 
 

@@ -199,7 +199,7 @@ def warn_if_undefined(evaluation: Evaluation, result: str = "0.0", min_size: int
 
 
 def _check_choice(name: str, value: Any, choices: tuple[Any, Any]) -> None:
-    if isinstance(value, np.ndarray) or value not in choices:
+    if value is not choices[0] and (isinstance(value, np.ndarray) or value not in choices):
         raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}; got {value!r}")
 
 

@@ -3,6 +3,10 @@
 # A point whose key equals its own core distance is *settled*: nothing can lower its key, so its
 # parent is final. It waits in a heap, and each point that joins scans the unsettled ones alone.
 
+cdef enum:
+    FEW_POINTS = 128  # up to which `panel_key` costs more than it saves
+
+
 cdef struct Vertex:
     # Both engines describe a tree by one of these for each member.
     double weight      # of the edge to the parent, unless `source` is set
@@ -127,7 +131,11 @@ cdef class DensePrim:
         cdef unsigned kept
         cdef int h
         self.distances.tile(self.position[v], self.position[v] + 1, 0, count, self.row, 0)
-        # Few keys fall, so first find their panels, without branching.
+        if count <= FEW_POINTS:
+            for j in range(0, count, PANEL):
+                settled = self.relax_panel(v, j, settled)
+            return settled
+        # Among many keys few fall, so first find their panels, without branching.
         for chunk in range(0, count, 64 * PANEL):
             panels = 0
             for j in range(chunk, min(chunk + 64 * PANEL, count), PANEL):
@@ -156,7 +164,8 @@ cdef class DensePrim:
             keys[h] = vmin(reach, keys[h])
             store(self.key + k, keys[h])
             mask |= at_most(reach, core) << (h * LANES)
-        self.panel_key[start // PANEL] = panel_min(keys)
+        if self.unsettled > FEW_POINTS:
+            self.panel_key[start // PANEL] = panel_min(keys)
         mask &= (1 << min(self.unsettled - start, PANEL)) - 1
         while mask:
             self.newly_settled[settled] = start + lowest_bit(mask)
@@ -165,25 +174,39 @@ cdef class DensePrim:
         return settled
 
     cdef inline double least_key(self) noexcept nogil:
+        if self.unsettled <= FEW_POINTS:
+            return least_of(self.key, self.unsettled)
         return least_of(self.panel_key, padded(self.unsettled) // PANEL)
 
     cdef inline index cheapest(self) noexcept nogil:
         cdef double least = self.least_key()
-        cdef index best = -1, first, start, k
-        cdef unsigned panels, mask
-        for first in range(0, padded(self.unsettled) // PANEL, PANEL):
-            panels = lanes_at_most(self.panel_key + first, least)
+        cdef index count = self.unsettled, best = -1, first, start
+        cdef unsigned panels
+        if count <= FEW_POINTS:
+            for start in range(0, count, 64):
+                best = self.first_among(start, min(start + 64, count), least, best)
+            return best
+        for first in range(0, count, PANEL * PANEL):
+            panels = lanes_at_most(self.panel_key + first // PANEL, least)
             while panels:
-                start = (first + lowest_bit(panels)) * PANEL
+                start = first + lowest_bit(panels) * PANEL
                 panels &= panels - 1
-                mask = lanes_at_most(self.key + start, least) if start < self.unsettled else 0
-                while mask:
-                    k = start + lowest_bit(mask)
-                    mask &= mask - 1
-                    if k < self.unsettled and (
-                        best < 0 or self.goes_first(self.member[k], self.member[best])
-                    ):
-                        best = k
+                best = self.first_among(start, min(start + PANEL, count), least, best)
+        return best
+
+    cdef inline index first_among(
+        self, index start, index stop, double least, index best
+    ) noexcept nogil:
+        """Of `best` and up to 64 positions, the tie rule's pick with the key `least`."""
+        cdef uint64_t tied = 0
+        cdef index k
+        for k in range(start, stop, PANEL):
+            tied |= <uint64_t>lanes_at_most(self.key + k, least) << (k - start)
+        while tied:
+            k = start + lowest_bit(tied)
+            tied &= tied - 1
+            if k < stop and (best < 0 or self.goes_first(self.member[k], self.member[best])):
+                best = k
         return best
 
     cdef inline int retire(self, index at) noexcept nogil:
@@ -197,8 +220,9 @@ cdef class DensePrim:
         self.key[at], self.core[at] = self.key[last], self.core[last]
         self.parent[at] = self.parent[last]
         self.key[last] = self.core[last] = INFINITY
-        self.panel_key[at // PANEL] = least_of(self.key + (at & -PANEL), PANEL)
-        self.panel_key[last // PANEL] = least_of(self.key + (last & -PANEL), PANEL)
+        if last > FEW_POINTS:
+            self.panel_key[at // PANEL] = least_of(self.key + (at & -PANEL), PANEL)
+            self.panel_key[last // PANEL] = least_of(self.key + (last & -PANEL), PANEL)
         self.unsettled = last
         return leaving
 

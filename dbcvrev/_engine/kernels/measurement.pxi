@@ -6,6 +6,7 @@ cdef enum:
     # A cluster whose distances are costly keeps them, if they fit in 16 MB.
     REMEMBERED_ROWS = 1448
     TREE_SEPARATION_FEATURES = 32
+    TREE_SEPARATION_ROWS = 200
 
 
 cdef struct Result:
@@ -145,6 +146,7 @@ cdef class Measurement:
         cdef bint by_tree = (
             isinstance(distances, Coordinates)
             and (<Coordinates>distances).d <= TREE_SEPARATION_FEATURES
+            and self.offsets[self.clusters] >= TREE_SEPARATION_ROWS
         )
         kind = TreeSeparation if by_tree else TiledSeparation
         cdef Separation search = kind(distances, self.team)

@@ -55,6 +55,16 @@ cdef inline void box_distances(
     vec* out,
 ) noexcept nogil:
     """From one box to a panel of boxes. Even as rounded, no two of their points lie closer."""
+    if d == 2:
+        sum_gaps(low, high, lows, highs, 2, out)
+    else:
+        sum_gaps(low, high, lows, highs, d, out)
+
+
+cdef inline void sum_gaps(
+    const double* low, const double* high, const double* lows, const double* highs, index d,
+    vec* out,
+) noexcept nogil:
     cdef vec gap
     cdef index f
     cdef int h
