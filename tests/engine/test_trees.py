@@ -24,6 +24,13 @@ def draw(shape, seed, smallest, largest):
     return shape(rng, n, 1 + seed % 6), options, rooted
 
 
+def has_near_ties(shape, options):
+    """The tree engine compares squares. Two that differ by rounding can have the same Euclidean
+    root, which hides their order from the definition; such cases are checked in squares.
+    """
+    return shape not in SMOOTH or options["density_ties"]
+
+
 def assert_bounds_hold(tree, core):
     assert np.all(tree["core_low"] <= core * (1 + 1e-12))
     assert np.all(tree["core_high"] >= core * (1 - 1e-12))
@@ -35,8 +42,7 @@ def test_every_point_has_the_definitions_parent(shape, engine):
     for seed in range(CASES):
         X, options, rooted = draw(shape, seed, 2, 700)
         metric, dimension = "euclidean" if rooted else "sqeuclidean", X.shape[1]
-        if rooted and engine == "tree" and shape not in SMOOTH:
-            # It compares squares, whose exact ties the roots it returns cannot reproduce.
+        if rooted and engine == "tree" and has_near_ties(shape, options):
             metric, dimension = "sqeuclidean", dimension / 2
         with forced(build=BUILDS[seed // 6 % len(BUILDS)]):
             tree = engine_tree(X, engine, metric, dimension, **options)
@@ -57,7 +63,7 @@ def test_every_point_has_the_definitions_parent(shape, engine):
 def test_the_engines_agree_on_larger_clusters(shape):
     for seed in range(CASES // 2):
         X, options, rooted = draw(shape, seed, 2000, 9000)
-        metric = "euclidean" if rooted and shape in SMOOTH else "sqeuclidean"
+        metric = "euclidean" if rooted and not has_near_ties(shape, options) else "sqeuclidean"
         dense, tree = (engine_tree(X, engine, metric, **options) for engine in ("dense", "tree"))
         core = dense["core_low"]
         assert_bounds_hold(tree, core)
