@@ -170,8 +170,8 @@ def _noise_codes(values: np.ndarray, noise_label: Any) -> list[int]:
         noise_label = noise_label.decode()
     if isinstance(noise_label, str):
         texts = [noise_label]
-        is_number = noise_label.removeprefix("-").isdecimal()
-        numbers = [int(noise_label)] if is_number else []
+        whole = noise_label.removesuffix(".0")
+        numbers = [int(whole)] if whole.removeprefix("-").isdecimal() else []
     elif type(noise_label) is int or _is_whole(noise_label):
         numbers = [int(noise_label)]
         texts = [f"{numbers[0]}", f"{numbers[0]}.0"]

@@ -156,11 +156,12 @@ def read(options: Options, needs_labels: bool = True) -> "Dataset":
     from .reading.table import Format
 
     layout = {name: options[name] for name in ("encoding", "sep", "header", "skip")}
-    roles = ("columns", "labels", "truth", "noise_label", "text_labels")
+    roles = ("columns", "labels", "truth", "text_labels")
     return read_dataset(
         Request(
             options["file"],
             Format(decimal=_MARKS.get(options["decimal"]), **layout),
+            noise_label=_noise_label(options),
             needs_labels=needs_labels,
             is_distances=options["metric"].lower() == "precomputed",
             **{name: options[name] for name in roles if name in options},
@@ -176,8 +177,18 @@ def library_options(options: Options) -> Options:
     if options["n_jobs"] == 0:
         raise click.UsageError("--n-jobs cannot be 0")
     resolve_metric(options["metric"], params)
-    names = ("metric", "dimension", "duplicates", "ties", "n_jobs", "noise_label")
-    return params | {name: options[name] for name in names if options.get(name) is not None}
+    given = {
+        name: options[name] for name in ("metric", "dimension", "duplicates", "ties", "n_jobs")
+    }
+    given["noise_label"] = _noise_label(options)
+    return params | {name: value for name, value in given.items() if value is not None}
+
+
+def _noise_label(options: Options) -> str | None:
+    from .reading.labels import spell_as_label
+
+    text = options.get("noise_label")
+    return text if text is None or options["text_labels"] else spell_as_label(text)
 
 
 def shows_progress(options: Options) -> bool:

@@ -1,5 +1,8 @@
 """Which columns are used, and what labels mean."""
 
+import re
+
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -155,3 +158,34 @@ def test_whole_numbers_without_a_header(frame, cli):
     assert cli.json("score", "t.csv")["score"] == dbcv_score(frame[["x", "y"]], frame.label)
     frame.assign(y=SHUFFLED % 4).to_csv("t.csv", index=False, header=False)
     assert "column 2 or column 3 may hold the labels" in cli.error("score", "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("typed", "noise"), [("-1.0", -1), ("0.0", 0), ("+1", 1), ("2.000e+00", 2)]
+)
+def test_the_noise_label_is_read_as_the_labels_are(typed, noise, blobs, save, cli):
+    name = save(["x,y,label", *(f"{row}.0" for row in blobs.rows)])
+    expected = dbcv_score(blobs.X, blobs.labels, noise_label=noise)
+    assert cli.json("score", name, "--noise-label", typed)["score"] == expected
+
+
+@pytest.mark.parametrize(("word", "typed"), [("junk", "Junk"), ("noise", "nois")])
+def test_a_noise_label_that_nearly_matches_is_refused(word, typed, blobs, save, cli):
+    name = save([re.sub(",-1$", f",{word}", line) for line in blobs.lines])
+    assert repr(word) in cli.error("score", name, "--noise-label", typed)
+
+
+def test_a_named_row_index_is_no_feature(blobs, save, cli):
+    ids = np.random.default_rng(0).permutation(900)[:60]
+    name = save(["cell,x,y,label", *map("{},{}".format, ids, blobs.rows)])
+    assert "column 'cell' looks like a row index" in cli.error("score", name)
+    duckdb.sql(
+        f"COPY (SELECT x, y, label, cell FROM '{name}') TO 't.parquet' "
+        """(KV_METADATA {pandas: '{"index_columns": ["cell"]}'})"""
+    )
+    assert "column 'cell' is the row index" in cli.error("score", "t.parquet")
+    assert cli.json("score", "t.parquet", "--columns", "x,y")["score"] == blobs.score
+
+
+def test_a_repeated_header_is_named(blobs, save, cli):
+    assert "line 62 repeats the header" in cli.error("score", save(blobs.lines * 2))

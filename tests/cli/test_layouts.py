@@ -145,7 +145,7 @@ def test_a_bad_first_row_is_never_dropped(first, header, blobs, save, cli):
         ("1_5,2,0", ", column 'x': '1_5' is not"),
         ("1e999,2,0", ", column 'x': '1e999' is not"),
         ("nan,2,0", ", column 'x': 'nan' is not"),
-        ('"1,234",2,0', ", column 'x': '1,234' does not have the decimal mark"),
+        ('"1,234",2,0', ", column 'x': '1,234' is not written like the other numbers"),
         ("1.5,2.5,", ", column 'label': the cell is empty"),
         ("x,y,label", ", column 'x': 'x' is not"),
         ("1.5,2.5", " has 2 cells"),

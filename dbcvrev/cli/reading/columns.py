@@ -80,7 +80,8 @@ def find_label_column(table: Table, among: Sequence[int]) -> int:
     if len(found) > 1:
         cause = f"{table.describe(found[-2])} or {table.describe(found[-1])} may hold the labels"
     else:
-        cause = f"no column plainly holds the labels ({_list_columns(table)})"
+        other = " other" * (len(among) < len(filled_columns(table)))
+        cause = f"no{other} column plainly holds the labels ({_list_columns(table)})"
     raise ValueError(f"{cause}; give their column or file with --labels")
 
 
@@ -91,6 +92,8 @@ def check_by_sample(table: Table, features: Sequence[int]) -> None:
         parts = words(name or "")
         if name is not None and column == 0 and name in ("", "#"):
             _refuse(table, column, "has no name, like the row index that pandas and R write")
+        if name in table.index_names:
+            _refuse(table, column, "is the row index that pandas wrote")
         if not is_numeric(cells):
             text = next((cell for cell in cells if cell and not is_number(cell)), None)
             if sum(map(is_number, cells)) * 10 < len(cells):
@@ -115,8 +118,10 @@ def check_by_values(
         values = X[:, at]
         rising = bool((values[1:] > values[:-1]).all())
         spans_rows = float(values.max()) - float(values.min()) == len(X) - 1
-        if (spans_rows and (rising or len(np.unique(values)) == len(X))) or (
-            rising and among_fractions and len(X) >= 20
+        stands_out = among_fractions and len(X) >= 20
+        placed_like_id = spans_rows or (stands_out and features[at] == 0)
+        if (rising and stands_out) or (
+            placed_like_id and (rising or len(np.unique(values)) == len(X))
         ):
             _refuse(table, features[at], "looks like a row index or an id")
         if labels is not None and among_fractions and _is_renaming(values, labels):

@@ -18,6 +18,10 @@ def split_header(
     shape = _Shape(records)
     if len(records) == 1 and not shape.numeric:
         return records[0].cells, []
+    if shape.numeric and has_header is not False and not any(map(_is_value, records[0].cells)):
+        for line, cells in records[1:]:
+            if cells == records[0].cells and len(cells) == shape.width:
+                raise ValueError(f"line {line} repeats the header; remove it")
     first = next((at for at, row in enumerate(records) if shape.is_data(row.cells)), 0)
     above = records[: first + 1] if has_title else records[:1]
     at = None if has_header is False else shape.find_header(above)

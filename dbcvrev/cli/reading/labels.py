@@ -39,7 +39,9 @@ def parse_labels(
         text if number is None or _is_padded(text) else number
         for text, number in zip(texts, numbers, strict=True)
     ]
-    spelling: dict[int | str, int | str] = {}
+    spelling: dict[int | str, int | str] = {noise.casefold(): noise} if noise else {}
+    if noise != "-1" and noise not in map(str, values):
+        noise = None  # it names no row, so it settles no doubt
     for code, (text, number, value) in enumerate(zip(texts, numbers, values, strict=True)):
         if number is None and text != noise and (doubt := _doubt(text, noise)):
             refuse(code, f"{doubt}; {_AS_TYPED}")
@@ -52,6 +54,13 @@ def parse_labels(
     if all(isinstance(value, int) and abs(value) < 2**63 for value in values):
         return np.array(values, np.int64)[codes]
     return np.array(list(map(str, values)), object)[codes]
+
+
+def spell_as_label(text: str) -> str:
+    """`text` as `parse_labels` would spell it, so that --noise-label finds its rows."""
+    text = _normalise(text)
+    number = whole_number(text)
+    return text if number is None or _is_padded(text) else str(number)
 
 
 def _normalise(text: str) -> str:

@@ -1,6 +1,7 @@
 """Tables that DuckDB reads: Parquet here, and the base of text tables."""
 
 import glob
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -94,7 +95,7 @@ class SqlTable(Table):
         problem = f"{cell[:40]!r} is not a finite number" if cell else "the cell is empty"
         if is_number(cell) and "e" not in cell.lower() and not self.decimal:
             problem = (
-                f"{cell[:40]!r} does not have the decimal mark of the first rows alone; "
+                f"{cell[:40]!r} is not written like the other numbers; "
                 "say which mark is decimal with --decimal comma or --decimal point"
             )
         self.refuse_cell(row, column, problem)
@@ -106,6 +107,9 @@ class ParquetTable(SqlTable):
         source = f"read_parquet({literal_path(path)}, hive_partitioning = false)"
         schema = connection.execute(f"DESCRIBE FROM {source}").fetchall()
         self.names = [name for name, *_ in schema]
+        notes = f"SELECT value FROM parquet_kv_metadata({literal_path(path)}) WHERE key = 'pandas'"
+        for (note,) in connection.execute(notes).fetchall():
+            self.index_names = json.loads(note).get("index_columns", ())
         self.typed = frozenset(
             at for at, (_, kind, *_) in enumerate(schema) if kind.endswith(_NUMBER_TYPES)
         )

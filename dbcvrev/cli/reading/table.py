@@ -26,6 +26,7 @@ class Table(ABC):
 
     names: list[str] | None  # None without a header
     sample: list[list[str]]  # the first cells of each column, as text
+    index_names: Sequence[object] = ()  # the columns that the file itself marks as a row index
 
     @abstractmethod
     def read(self, numbers: Sequence[int], texts: Sequence[int]) -> tuple[np.ndarray, list]:
