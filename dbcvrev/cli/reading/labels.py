@@ -40,7 +40,7 @@ def parse_labels(
         for text, number in zip(texts, numbers, strict=True)
     ]
     spelling: dict[int | str, int | str] = {noise.casefold(): noise} if noise else {}
-    if noise != "-1" and noise not in map(str, values):
+    if noise != "-1" and noise not in set(map(str, values)):
         noise = None  # it names no row, so it settles no doubt
     for code, (text, number, value) in enumerate(zip(texts, numbers, values, strict=True)):
         if number is None and text != noise and (doubt := _doubt(text, noise)):
