@@ -22,7 +22,7 @@ extensions = [
     Extension(
         f"dbcvrev._engine.builds.{name}",
         [f"dbcvrev/_engine/builds/{name}.pyx"],
-        depends=glob("dbcvrev/_engine/kernels/*.pxi"),
+        depends=glob("dbcvrev/_engine/kernels/**/*.pxi", recursive=True),
         extra_compile_args=[] if PLATFORM.startswith("win") else FLAGS + flags + SANITIZER,
         extra_link_args=SANITIZER,
     )

@@ -8,9 +8,9 @@ from ._score import dbcv_score
 
 if TYPE_CHECKING:
     from . import compat, utils
-    from ._report import DBCVReport, dbcv_report
-    from ._scorer import dbcv_scorer, make_dbcv_scorer
-    from ._search import DBCVSearch
+    from ._explain.report import DBCVReport, dbcv_report
+    from ._selection.scorer import dbcv_scorer, make_dbcv_scorer
+    from ._selection.search import DBCVSearch
 
 __version__ = "0.1.0"
 __all__ = [
@@ -28,11 +28,11 @@ __all__ = [
 
 # Loaded on first use, so that `import dbcvrev` needs NumPy alone.
 _HOMES = {
-    "DBCVReport": "_report",
-    "DBCVSearch": "_search",
-    "dbcv_report": "_report",
-    "dbcv_scorer": "_scorer",
-    "make_dbcv_scorer": "_scorer",
+    "DBCVReport": "_explain.report",
+    "DBCVSearch": "_selection.search",
+    "dbcv_report": "_explain.report",
+    "dbcv_scorer": "_selection.scorer",
+    "make_dbcv_scorer": "_selection.scorer",
 }
 
 

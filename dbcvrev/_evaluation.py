@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ._engine.contract import RESULT, Floats, Indices, Measures
-from ._labels import Groups
+from ._input.labels import Groups
 
 _NO_CLUSTERS = Measures(np.empty(0, RESULT), 0)
 

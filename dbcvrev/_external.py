@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._engine.contract import Indices
-from ._labels import encode
+from ._input.labels import encode
 
 
 def entropy_score(labels_true: Any, labels_pred: Any) -> float:

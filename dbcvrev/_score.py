@@ -8,13 +8,13 @@ from typing import Any, Literal, overload
 
 import numpy as np
 
+from ._distances.metrics import Metric, resolve_metric
+from ._distances.spaces import make_space, read_data
 from ._engine import measure_clusters
 from ._engine.contract import Floats, Rules
 from ._engine.ordering import sort_lexicographically
 from ._evaluation import Evaluation
-from ._labels import Groups, group_rows
-from ._metrics import Metric, resolve_metric
-from ._spaces import make_space, read_data
+from ._input.labels import Groups, group_rows
 
 # The root in a core distance magnifies rounding by 1 / dimension.
 _LEAST_DIMENSION = 0.0001

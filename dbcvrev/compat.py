@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from ._distances.metrics import resolve_metric
 from ._engine.contract import Floats
 from ._evaluation import Evaluation
-from ._labels import group_rows
-from ._metrics import resolve_metric
+from ._input.labels import group_rows
 from ._score import evaluate_groups, warn_if_undefined
 
 __all__ = ["DBCV_score", "validity_index"]

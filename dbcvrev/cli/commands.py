@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from .. import __version__, entropy_score, purity_score
-from .._report import DBCVReport, dbcv_report, printable
+from .._explain.report import DBCVReport, dbcv_report, printable
 from . import options as shared
 from . import output
 

@@ -171,7 +171,7 @@ def read(options: Options, needs_labels: bool = True) -> "Dataset":
 
 def library_options(options: Options) -> Options:
     """The keywords for `dbcv_score`, checked before a long read."""
-    from .._metrics import resolve_metric
+    from .._distances.metrics import resolve_metric
 
     params = {name: parse_value(text) for name, text in options["metric_param"].items()}
     if options["n_jobs"] == 0:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._report import printable
+from .._explain.report import printable
 
 if TYPE_CHECKING:
     from .reading.dataset import Dataset

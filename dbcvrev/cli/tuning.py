@@ -11,9 +11,9 @@ from scipy.spatial.distance import squareform
 from sklearn.cluster import DBSCAN, HDBSCAN
 from sklearn.neighbors import BallTree, NearestNeighbors
 
-from .._metrics import resolve_metric
-from .._report import DBCVReport, dbcv_report
-from .._search import DBCVSearch
+from .._distances.metrics import resolve_metric
+from .._explain.report import DBCVReport, dbcv_report
+from .._selection.search import DBCVSearch
 from .options import Options
 from .reading.dataset import Dataset
 

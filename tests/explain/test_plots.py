@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
 from dbcvrev import dbcv_report
-from dbcvrev._projection import project
+from dbcvrev._explain.projection import project
 
 PRECOMPUTED = {"metric": "precomputed", "dimension": 2}
 

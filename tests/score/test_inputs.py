@@ -8,8 +8,8 @@ import pytest
 from scipy import sparse
 
 from dbcvrev import dbcv_score
-from dbcvrev._metrics import resolve_metric
-from dbcvrev._spaces import make_space, read_data
+from dbcvrev._distances.metrics import resolve_metric
+from dbcvrev._distances.spaces import make_space, read_data
 from reference.definition import dbcv
 
 pytestmark = pytest.mark.filterwarnings("error")

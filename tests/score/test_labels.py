@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from dbcvrev import dbcv_score, entropy_score
-from dbcvrev._labels import group_rows
+from dbcvrev._input.labels import group_rows
 
 pytestmark = pytest.mark.filterwarnings("error")
 

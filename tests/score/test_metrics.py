@@ -7,9 +7,9 @@ from scipy.spatial import distance
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from dbcvrev import dbcv_score
-from dbcvrev._metrics import _ALIASES, BOOLEAN, resolve_metric
+from dbcvrev._distances.metrics import _ALIASES, BOOLEAN, resolve_metric
+from dbcvrev._distances.spaces import make_space
 from dbcvrev._score import evaluate
-from dbcvrev._spaces import make_space
 from reference.definition import dbcv, distances
 
 pytestmark = pytest.mark.filterwarnings("error")

@@ -1,26 +1,28 @@
-# One module holds every stage, so that the compiler can inline across them.
+# One module holds every layer, so that the compiler can inline across them. A file uses only the
+# files above it in this list.
 
 # Tools
-include "lanes.pxi"
-include "runtime.pxi"
-include "panels.pxi"
-include "kdtree.pxi"
+include "base/lanes.pxi"
+include "base/runtime.pxi"
+include "base/panels.pxi"
+include "base/heap.pxi"
 # Where distances come from
-include "distances.pxi"
-include "coordinates.pxi"
-include "sparse.pxi"
-include "ordering.pxi"
+include "sources/distances.pxi"
+include "sources/coordinates.pxi"
+include "sources/sparse.pxi"
 # The dense engine
-include "cores.pxi"
-include "dense_prim.pxi"
+include "dense/cores.pxi"
+include "dense/prim.pxi"
 # The tree engine
-include "bounds.pxi"
-include "frontier.pxi"
-include "tree_prim.pxi"
-# What both feed
-include "sparseness.pxi"
-include "separation.pxi"
-include "measurement.pxi"
+include "tree/kdtree.pxi"
+include "tree/bounds.pxi"
+include "tree/frontier.pxi"
+include "tree/prim.pxi"
+# The steps around the spanning tree
+include "stages/ordering.pxi"
+include "stages/sparseness.pxi"
+include "stages/separation.pxi"
+include "stages/measurement.pxi"
 # For dbcvrev.utils
-include "condensed.pxi"
-include "neighbours.pxi"
+include "utils/condensed.pxi"
+include "utils/neighbours.pxi"

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from ..._labels import encode
+from ..._input.labels import encode
 from .cells import is_missing, is_number, whole_number
 from .table import Table
 

@@ -10,9 +10,9 @@ from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import normalize
 
-from ._engine.contract import Floats
-from ._inputs import as_canonical_csr, as_real_array
-from ._precomputed import _look_up
+from .._engine.contract import Floats
+from .._input.arrays import as_canonical_csr, as_real_array
+from .._input.precomputed import _look_up
 
 _FITTED_ROWS = 5_000
 _LANDMARKS = 100

@@ -13,10 +13,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.transforms import Affine2D, Bbox
 
-from ._engine.contract import Floats
-from ._evaluation import Evaluation
-from ._projection import Projection
-from ._report import printable
+from .._engine.contract import Floats
+from .._evaluation import Evaluation
+from .projection import Projection
+from .report import printable
 
 _AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 # No white or grey in the scale: those are the page and the noise.

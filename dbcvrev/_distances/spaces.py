@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from . import _inputs
-from ._blocks import make_blocks, read_parameter
-from ._engine.contract import FAST_METRICS, Indices, Points, Space
-from ._metrics import Metric
-from ._precomputed import make_matrix, read_distances
+from .._engine.contract import FAST_METRICS, Indices, Points, Space
+from .._input import arrays
+from .._input.precomputed import make_matrix, read_distances
+from .blocks import make_blocks, read_parameter
+from .metrics import Metric
 
 # Moving the origin changes none of these.
 _SHIFT_INVARIANT = (
@@ -21,18 +21,18 @@ def read_data(X: Any, metric: Metric, n_labels: int) -> Any:
     """Check `X` and return it as a float array, a CSR array or a distance matrix."""
     if metric.name == "precomputed":
         return read_distances(X, n_labels)
-    if type(X) is not np.ndarray and _inputs.is_sparse(X):
+    if type(X) is not np.ndarray and arrays.is_sparse(X):
         if metric.name not in FAST_METRICS or metric.params:
             raise ValueError(
                 f"sparse X works with the metrics {', '.join(FAST_METRICS)}, unweighted; "
                 f"for {metric.name}, pass X.toarray()"
             )
-        _inputs.check_table_shape(X.shape, n_labels)
-        return _inputs.as_canonical_csr(X)
-    X = _inputs.as_real_array(X)
-    _inputs.check_table_shape(X.shape, n_labels)
-    _inputs.check_finite(X, allow_nan=metric.name == "nan_euclidean")
-    return _inputs.as_floats(X, may_shift=metric.name in _SHIFT_INVARIANT)
+        arrays.check_table_shape(X.shape, n_labels)
+        return arrays.as_canonical_csr(X)
+    X = arrays.as_real_array(X)
+    arrays.check_table_shape(X.shape, n_labels)
+    arrays.check_finite(X, allow_nan=metric.name == "nan_euclidean")
+    return arrays.as_floats(X, may_shift=metric.name in _SHIFT_INVARIANT)
 
 
 def make_space(X: Any, metric: Metric, rows: Indices, order_free: bool) -> Space:

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_memory
 
-from ._score import evaluate
+from .._score import evaluate
 
 # Below every real score, yet finite: scikit-learn averages the scores of folds.
 UNDEFINED_SCORE = -2.0

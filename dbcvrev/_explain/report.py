@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._labels import Groups, group_rows
-from ._score import Evaluation, evaluate, warn_if_undefined
+from .._input.labels import Groups, group_rows
+from .._score import Evaluation, evaluate, warn_if_undefined
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,8 +96,8 @@ class DBCVReport:
         -------
         matplotlib.axes.Axes
         """
-        from ._plot import plot_points
-        from ._projection import project
+        from .plots import plot_points
+        from .projection import project
 
         projection = project(self._X, self._metric)
         return plot_points(projection, self._evaluation, self._costliest(), self._headline(), ax)
@@ -114,7 +114,7 @@ class DBCVReport:
         -------
         matplotlib.axes.Axes
         """
-        from ._plot import plot_clusters
+        from .plots import plot_clusters
 
         return plot_clusters(self._evaluation, self._costliest(), self._headline(), ax)
 

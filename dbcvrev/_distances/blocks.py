@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ._engine.contract import Blocks, Floats, Indices
-from ._engine.ordering import sort_lexicographically
-from ._metrics import BOOLEAN, Metric
+from .._engine.contract import Blocks, Floats, Indices
+from .._engine.ordering import sort_lexicographically
+from .metrics import BOOLEAN, Metric
 
 # Takes two tables like `cdist`, or one like `pdist`.
 Kernel = Callable[..., Floats]

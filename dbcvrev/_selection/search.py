@@ -22,11 +22,11 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
-from ._external import entropy_score
-from ._labels import encode
-from ._report import DBCVReport
-from ._score import evaluate
-from ._scorer import Clustering, check_options, fit_clustering
+from .._explain.report import DBCVReport
+from .._external import entropy_score
+from .._input.labels import encode
+from .._score import evaluate
+from .scorer import Clustering, check_options, fit_clustering
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -144,7 +144,7 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         -------
         matplotlib.axes.Axes
         """
-        from ._plot import plot_search
+        from .._explain.plots import plot_search
 
         check_is_fitted(self, "results_")
         return plot_search(list(self.results_["params"]), self.results_["score"], ax)

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._engine.contract import Indices
-from ._engine.ordering import group_codes
-from ._inputs import is_missing
+from .._engine.contract import Indices
+from .._engine.ordering import group_codes
+from .arrays import is_missing
 
 _NUMBER: tuple[Any, ...] = (Real, Decimal, np.bool_)
 _NOT_WHOLE = "a fractional, infinite or complex number (numeric labels must be whole)"

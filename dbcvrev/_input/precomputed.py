@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from . import _inputs
-from ._engine.contract import Blocks, Floats, Indices, Matrix
+from .._engine.contract import Blocks, Floats, Indices, Matrix
+from . import arrays
 
 _TILE = 256  # a tile and its mirror image stay in cache together
 
 
 def read_distances(X: Any, n_labels: int) -> np.ndarray:
     """Check that `X` holds the distances among `n_labels` points."""
-    if _inputs.is_sparse(X):
+    if arrays.is_sparse(X):
         raise ValueError("a precomputed matrix cannot be sparse: DBCV needs every distance")
-    D = _inputs.as_real_array(X)
+    D = arrays.as_real_array(X)
     if D.ndim == 1 and n_labels:
         _check_condensed(D, n_labels)
         return D
@@ -24,14 +24,14 @@ def read_distances(X: Any, n_labels: int) -> np.ndarray:
         raise ValueError(
             f"the precomputed matrix is not square or condensed: its shape is {D.shape}"
         )
-    _inputs.check_table_shape(D.shape if D.ndim == 2 else (len(D), 1), n_labels)
+    arrays.check_table_shape(D.shape if D.ndim == 2 else (len(D), 1), n_labels)
     _check_square(D)
     return D
 
 
 def make_matrix(D: np.ndarray) -> Matrix | Blocks:
     """The matrix itself if the engine can read it, or else blocks converted on demand."""
-    if _inputs.is_readable_in_place(D):
+    if arrays.is_readable_in_place(D):
         return Matrix(D)
     look_up = partial(_look_up, D)
 

@@ -1,0 +1,1 @@
+"""Why a clustering has its score: the report and its plots."""

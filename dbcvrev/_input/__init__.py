@@ -1,0 +1,1 @@
+"""What users pass in, checked: arrays, labels and precomputed distances."""

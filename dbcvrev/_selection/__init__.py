@@ -1,0 +1,1 @@
+"""Choosing a clustering: the scorer and the search."""
