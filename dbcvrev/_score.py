@@ -1,47 +1,73 @@
 """DBCV from top to bottom: check, group, measure each cluster, weigh."""
 
-import math
 import warnings
-from collections.abc import Callable
-from numbers import Real
 from typing import Any, Literal, overload
 
-import numpy as np
-
-from ._distances.metrics import Metric, resolve_metric
 from ._distances.spaces import make_space, read_data
 from ._engine import measure_clusters
 from ._engine.contract import Floats, Rules
 from ._engine.ordering import sort_lexicographically
 from ._evaluation import Evaluation
 from ._input.labels import Groups, group_rows
-
-# The root in a core distance magnifies rounding by 1 / dimension.
-_LEAST_DIMENSION = 0.0001
+from ._input.noise import NOT_GIVEN
+from ._options import Duplicates, MetricLike, Options, Ties, check_choice, check_n_jobs
 
 
 @overload
 def dbcv_score(
-    X: Any, labels: Any, *, per_cluster_scores: Literal[False] = False, **options: Any
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricLike = ...,
+    dimension: float | None = ...,
+    per_cluster_scores: Literal[False] = ...,
+    noise_label: Any = ...,
+    duplicates: Duplicates = ...,
+    ties: Ties = ...,
+    n_jobs: int | None = ...,
+    progress: bool = ...,
+    **metric_params: Any,
 ) -> float: ...
 @overload
 def dbcv_score(
-    X: Any, labels: Any, *, per_cluster_scores: Literal[True], **options: Any
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricLike = ...,
+    dimension: float | None = ...,
+    per_cluster_scores: Literal[True],
+    noise_label: Any = ...,
+    duplicates: Duplicates = ...,
+    ties: Ties = ...,
+    n_jobs: int | None = ...,
+    progress: bool = ...,
+    **metric_params: Any,
 ) -> tuple[float, Floats]: ...
 @overload
 def dbcv_score(
-    X: Any, labels: Any, *, per_cluster_scores: bool, **options: Any
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricLike = ...,
+    dimension: float | None = ...,
+    per_cluster_scores: bool,
+    noise_label: Any = ...,
+    duplicates: Duplicates = ...,
+    ties: Ties = ...,
+    n_jobs: int | None = ...,
+    progress: bool = ...,
+    **metric_params: Any,
 ) -> float | tuple[float, Floats]: ...
 def dbcv_score(
     X: Any,
     labels: Any,
     *,
-    metric: str | Callable[..., float] = "sqeuclidean",
+    metric: MetricLike = "sqeuclidean",
     dimension: float | None = None,
     per_cluster_scores: bool = False,
-    noise_label: Any = -1,
-    duplicates: str = "collapse",
-    ties: str = "row_order",
+    noise_label: Any = NOT_GIVEN,
+    duplicates: Duplicates = "collapse",
+    ties: Ties = "row_order",
     n_jobs: int | None = -1,
     progress: bool = False,
     **metric_params: Any,
@@ -102,69 +128,32 @@ def dbcv_score(
     >>> dbcv_score([[0], [1], [3], [4]], [0, 0, 1, 1])
     0.75
     """
-    _check_choice("per_cluster_scores", per_cluster_scores, (False, True))
-    evaluation = evaluate(
-        X,
-        labels,
-        metric=metric,
-        dimension=dimension,
-        noise_label=noise_label,
-        duplicates=duplicates,
-        ties=ties,
-        n_jobs=n_jobs,
-        progress=progress,
-        **metric_params,
+    check_choice("per_cluster_scores", per_cluster_scores, (False, True))
+    options = Options(
+        metric, dimension, noise_label, duplicates, ties, n_jobs, progress, metric_params
     )
+    evaluation = evaluate(X, labels, options)
     warn_if_undefined(evaluation)
     return (evaluation.score, evaluation.validity) if per_cluster_scores else evaluation.score
 
 
 def evaluate(
-    X: Any,
-    labels: Any,
-    *,
-    metric: str | Callable[..., float] = "sqeuclidean",
-    dimension: float | None = None,
-    noise_label: Any = -1,
-    duplicates: str = "collapse",
-    ties: str = "row_order",
-    n_jobs: int | None = -1,
-    progress: bool = False,
-    **metric_params: Any,
+    X: Any, labels: Any, options: Options, *, min_size: int = 2, **other_rules: bool
 ) -> Evaluation:
-    """Everything `dbcv_score` computes. `labels` may be ready `Groups`. Never warns."""
-    _check_choice("duplicates", duplicates, ("collapse", "skip"))
-    _check_choice("ties", ties, ("row_order", "density"))
-    _check_choice("progress", progress, (False, True))
-    return evaluate_groups(
-        X,
-        labels if isinstance(labels, Groups) else group_rows(labels, noise_label),
-        resolve_metric(metric, metric_params),
-        dimension,
-        n_jobs=n_jobs,
-        progress=bool(progress),
-        skip_duplicates=duplicates == "skip",
-        density_ties=ties == "density",
-    )
+    """Everything `dbcv_score` computes. `labels` may be ready `Groups`. Never warns.
 
-
-def evaluate_groups(
-    X: Any,
-    groups: Groups,
-    metric: Metric,
-    dimension: float | None,
-    *,
-    n_jobs: int | None = -1,
-    progress: bool = False,
-    min_size: int = 2,
-    **rule_flags: bool,
-) -> Evaluation:
-    """Score the groups of `min_size` rows or more; `rule_flags` are fields of `Rules`."""
-    n_jobs = _check_n_jobs(n_jobs)
-    if metric.name == "precomputed":
-        _check_precomputed_options(dimension, rule_flags.get("density_ties", False))
+    For other packages' forms of DBCV: clusters under `min_size` rows count as noise, and
+    `other_rules` are fields of `Rules`.
+    """
+    metric = options.distance
+    groups = labels if isinstance(labels, Groups) else group_rows(labels, options.noise_label)
     X = read_data(X, metric, groups.n_rows)
-    rules = Rules(X.shape[1] if dimension is None else _check_dimension(dimension), **rule_flags)
+    rules = Rules(
+        X.shape[1] if options.dimension is None else float(options.dimension),
+        skip_duplicates=options.duplicates == "skip",
+        density_ties=options.ties == "density",
+        **other_rules,
+    )
 
     sizes, rows = groups.sizes, groups.rows
     large = sizes >= min_size
@@ -177,9 +166,9 @@ def evaluate_groups(
 
     if rules.density_ties:
         rows = sort_lexicographically(X, rows, sizes)
-    if metric.name == "callable":  # it holds the GIL, and need not be safe to call from threads
-        n_jobs = 1
-    measures = measure_clusters(space, rows, sizes, rules, n_jobs, progress)
+    # A callable holds the GIL, and need not be safe to call from threads.
+    n_jobs = 1 if metric.name == "callable" else check_n_jobs(options.n_jobs)
+    measures = measure_clusters(space, rows, sizes, rules, n_jobs, bool(options.progress))
     return Evaluation(groups, scored, measures)
 
 
@@ -196,37 +185,3 @@ def warn_if_undefined(evaluation: Evaluation, result: str = "0.0", min_size: int
         why += f" (clusters of fewer than {min_size} points count as noise: {too_small} here)"
     message = f"DBCV needs at least two clusters, but {why}; returning {result}"
     warnings.warn(message, UserWarning, stacklevel=3)
-
-
-def _check_choice(name: str, value: Any, choices: tuple[Any, Any]) -> None:
-    if value is not choices[0] and (isinstance(value, np.ndarray) or value not in choices):
-        raise ValueError(f"{name} must be {choices[0]!r} or {choices[1]!r}; got {value!r}")
-
-
-def _check_n_jobs(n_jobs: Any) -> int:
-    if n_jobs is None:
-        return 1
-    is_integer = type(n_jobs) is int or isinstance(n_jobs, np.integer)
-    if not is_integer or n_jobs == 0:
-        raise ValueError(f"n_jobs must be a non-zero integer or None; got {n_jobs!r}")
-    return int(n_jobs)
-
-
-def _check_dimension(dimension: Any) -> float:
-    is_number = isinstance(dimension, Real) and not isinstance(dimension, bool)
-    if not (is_number and _LEAST_DIMENSION <= dimension < math.inf):
-        raise ValueError(
-            f"dimension must be a positive, finite number, at least {_LEAST_DIMENSION}; "
-            f"got {dimension!r}"
-        )
-    return float(dimension)
-
-
-def _check_precomputed_options(dimension: float | None, density_ties: bool) -> None:
-    if density_ties:
-        raise ValueError('ties="density" needs coordinates, so it cannot use metric="precomputed"')
-    if dimension is None:
-        raise ValueError(
-            'metric="precomputed" needs dimension, the d of the definition: '
-            "the number of features that the distances were computed from"
-        )

@@ -10,7 +10,8 @@ from ._distances.metrics import resolve_metric
 from ._engine.contract import Floats
 from ._evaluation import Evaluation
 from ._input.labels import group_rows
-from ._score import evaluate_groups, warn_if_undefined
+from ._options import Options
+from ._score import evaluate, warn_if_undefined
 
 __all__ = ["DBCV_score", "validity_index"]
 
@@ -41,8 +42,7 @@ def DBCV_score(
         Only with ``per_cluster_scores=True``: a value for each cluster of three or more points,
         in sorted order of the labels.
     """
-    groups, metric = group_rows(labels, -1), resolve_metric("sqeuclidean", {})
-    evaluation = evaluate_groups(X, groups, metric, None, n_jobs=n_jobs, min_size=3)
+    evaluation = evaluate(X, labels, Options(noise_label=-1, n_jobs=n_jobs), min_size=3)
     warn_if_undefined(evaluation, "None", min_size=3)
     if evaluation.n_clusters < 2:
         return None
@@ -89,11 +89,11 @@ def validity_index(
     validity : ndarray of shape (largest label + 1,)
         Only with ``per_cluster_scores=True``: indexed by label, NaN where no cluster was scored.
     """
-    resolved = resolve_metric(metric, kwd_args)
-    if resolved.name != "precomputed":
+    if resolve_metric(metric, kwd_args).name != "precomputed":
         d = None
     elif d is None:
         raise ValueError('metric="precomputed" needs d, the dimension (number of features)')
+    options = Options(metric, d, duplicates="skip", metric_params=kwd_args)
     groups = group_rows(labels, -1)
     if groups.labels.dtype.kind in "if":
         negative = np.count_nonzero(groups.labels < 0)
@@ -104,9 +104,7 @@ def validity_index(
         )
     if per_cluster_scores:
         _check_usable_as_indices(groups.labels)
-    evaluation = evaluate_groups(
-        X, groups, resolved, d, reattach=True, skip_duplicates=True, use_cores=not mst_raw_dist
-    )
+    evaluation = evaluate(X, groups, options, reattach=True, use_cores=not mst_raw_dist)
     score = math.nan if evaluation.n_clusters == 1 else evaluation.score
     warn_if_undefined(evaluation, "NaN" if math.isnan(score) else "0.0")
     if verbose:

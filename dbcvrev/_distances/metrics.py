@@ -5,7 +5,14 @@ import math
 from collections.abc import Callable
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
+
+MetricName = Literal[
+    "sqeuclidean", "euclidean", "cosine", "precomputed", "braycurtis", "canberra", "chebyshev",
+    "cityblock", "correlation", "dice", "hamming", "haversine", "jaccard", "jensenshannon",
+    "mahalanobis", "minkowski", "nan_euclidean", "rogerstanimoto", "russellrao", "seuclidean",
+    "sokalsneath", "yule",
+]  # fmt: skip
 
 BOOLEAN = ("dice", "jaccard", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 

@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._input.labels import Groups, group_rows
+from .._input.noise import NOT_GIVEN
+from .._options import Duplicates, MetricLike, Options, Ties
 from .._score import Evaluation, evaluate, warn_if_undefined
 
 if TYPE_CHECKING:
@@ -212,7 +214,14 @@ def dbcv_report(
     n_shuffles: int = 0,
     random_state: Any = 0,
     per_cluster_scores: bool = True,
-    **options: Any,
+    metric: MetricLike = "sqeuclidean",
+    dimension: float | None = None,
+    noise_label: Any = NOT_GIVEN,
+    duplicates: Duplicates = "collapse",
+    ties: Ties = "row_order",
+    n_jobs: int | None = -1,
+    progress: bool = False,
+    **metric_params: Any,
 ) -> DBCVReport:
     """Compute DBCV as `dbcv_score` does, and keep the clusters and rows that decide it.
 
@@ -226,8 +235,8 @@ def dbcv_report(
         Seeds the shuffles.
     per_cluster_scores : bool
         Has no effect: a report always has them.
-    **options
-        The other options of `dbcv_score`.
+    metric, dimension, noise_label, duplicates, ties, n_jobs, progress, **metric_params
+        As for `dbcv_score`.
 
     Returns
     -------
@@ -235,11 +244,14 @@ def dbcv_report(
     """
     if not isinstance(n_shuffles, (int, Integral)) or n_shuffles < 0:
         raise ValueError(f"n_shuffles must be an integer, 0 or more, not {n_shuffles!r}.")
-    evaluation = evaluate(X, labels, **options)
+    options = Options(
+        metric, dimension, noise_label, duplicates, ties, n_jobs, progress, metric_params
+    )
+    evaluation = evaluate(X, labels, options)
     warn_if_undefined(evaluation)
     shuffles = _shuffles(evaluation, n_shuffles, random_state) if n_shuffles else ()
-    scores = [evaluate(X, groups, **options).score for groups in shuffles]
-    return DBCVReport(evaluation, X, options.get("metric"), scores)
+    scores = [evaluate(X, groups, options).score for groups in shuffles]
+    return DBCVReport(evaluation, X, metric, scores)
 
 
 def _shuffles(found: Evaluation, count: int, random_state: Any) -> Iterator[Groups]:

@@ -1,12 +1,9 @@
 """Labels of any form turned into small integers, and rows grouped by them."""
 
-import math
 import sys
 from collections import defaultdict
 from collections.abc import Hashable
-from decimal import Decimal
 from itertools import count
-from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +11,8 @@ import numpy as np
 from .._engine.contract import Indices
 from .._engine.ordering import group_codes
 from .arrays import is_missing
+from .noise import NOT_GIVEN, NUMBER, is_whole, noise_rule
 
-_NUMBER: tuple[Any, ...] = (Real, Decimal, np.bool_)
 _NOT_WHOLE = "a fractional, infinite or complex number (numeric labels must be whole)"
 
 
@@ -35,11 +32,11 @@ class Groups(NamedTuple):
     n_rows: int
 
 
-def group_rows(labels: Any, noise_label: Any) -> Groups:
+def group_rows(labels: Any, noise_label: Any = NOT_GIVEN) -> Groups:
     """Check `labels` and group the rows that are not noise, keeping row order within a label."""
     values, codes = encode(labels, "labels")
     sizes, rows = group_codes(codes, len(values))
-    for code in _noise_codes(values, noise_label):
+    for code in noise_rule(noise_label).find(values):
         start = sizes[:code].sum() if code else 0
         after = rows[start + sizes[code] :]
         rows = np.concatenate((rows[:start], after)) if start else after
@@ -129,9 +126,9 @@ def _sort_distinct(distinct: list[Any], codes: Indices, name: str) -> Encoded:
     keys = distinct
     if types != {str} and types != {int}:
         _refuse(np.array([is_missing(v) for v in distinct], bool)[codes], name, "a missing value")
-        not_whole = [isinstance(v, (*_NUMBER, complex)) and not _is_whole(v) for v in distinct]
+        not_whole = [isinstance(v, (*NUMBER, complex)) and not is_whole(v) for v in distinct]
         _refuse(np.array(not_whole, bool)[codes], name, _NOT_WHOLE)
-        keys = [(not isinstance(v, _NUMBER), v) for v in distinct]
+        keys = [(not isinstance(v, NUMBER), v) for v in distinct]
         _refuse_two_spellings(distinct, name)
     try:
         order = sorted(range(len(keys)), key=keys.__getitem__)
@@ -139,7 +136,7 @@ def _sort_distinct(distinct: list[Any], codes: Indices, name: str) -> Encoded:
         raise ValueError(f"{name} mixes types that cannot be sorted: {error}") from None
     values = np.fromiter(distinct, object, len(distinct))[order]
     if (
-        all(issubclass(t, _NUMBER) for t in types)
+        all(issubclass(t, NUMBER) for t in types)
         and max(map(abs, map(int, distinct)), default=0) < 2**63
     ):
         values = values.astype(types.pop() if types in ({float}, {bool}) else np.int64)
@@ -150,39 +147,7 @@ def _sort_distinct(distinct: list[Any], codes: Indices, name: str) -> Encoded:
 
 def _refuse_two_spellings(distinct: list[Any], name: str) -> None:
     """Refuse 3 beside "3": a half-parsed column, which may mean one cluster or two."""
-    numbers = {str(int(v)) for v in distinct if isinstance(v, _NUMBER) and v != -1}
+    numbers = {str(int(v)) for v in distinct if isinstance(v, NUMBER) and v != -1}
     for value in distinct:
         if isinstance(value, str) and value in numbers:
             raise ValueError(f"{name} holds both the number {value} and the text {value!r}")
-
-
-def _is_whole(value: Any) -> bool:
-    if isinstance(value, Integral):
-        return True
-    return isinstance(value, _NUMBER) and math.isfinite(value) and value == int(value)
-
-
-def _noise_codes(values: np.ndarray, noise_label: Any) -> list[int]:
-    """Where `values` holds the noise label, as a number or spelled as text."""
-    if noise_label is None:
-        return []
-    if isinstance(noise_label, bytes):
-        noise_label = noise_label.decode()
-    if isinstance(noise_label, str):
-        texts = [noise_label]
-        whole = noise_label.removesuffix(".0")
-        numbers = [int(whole)] if whole.removeprefix("-").isdecimal() else []
-    elif type(noise_label) is int or _is_whole(noise_label):
-        numbers = [int(noise_label)]
-        texts = [f"{numbers[0]}", f"{numbers[0]}.0"]
-    else:
-        raise ValueError(
-            f"noise_label must be a whole number, a string or None; got {noise_label!r}"
-        )
-    if values.dtype.kind in "biuf":
-        if not numbers or not len(values) or not values.item(0) <= numbers[0] <= values.item(-1):
-            return []
-        code = int(values.searchsorted(values.dtype.type(numbers[0])))
-        return [code] if int(values[code]) == numbers[0] else []
-    spellings = {*numbers, *texts, *map(str.encode, texts)}
-    return [code for code, value in enumerate(values.tolist()) if value in spellings]

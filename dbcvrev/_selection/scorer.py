@@ -1,8 +1,8 @@
 """DBCV as a scikit-learn scorer, and the fitting of a clusterer that it shares with the search."""
 
-from contextlib import suppress
 from copy import deepcopy
-from typing import Any, NamedTuple, NoReturn
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_memory
 
+from .._input.noise import NOT_GIVEN, NotGiven
+from .._options import Duplicates, MetricLike, Options, Ties
 from .._score import evaluate
 
 # Below every real score, yet finite: scikit-learn averages the scores of folds.
@@ -22,10 +24,10 @@ class Clustering(NamedTuple):
     estimator: Any
     labels: NDArray[Any]
     space: Any
-    options: dict[str, Any]
+    options: Options
 
 
-def fit_clustering(estimator: Any, X: Any, options: dict[str, Any]) -> Clustering:
+def fit_clustering(estimator: Any, X: Any, options: Options) -> Clustering:
     """Fit `estimator` on `X`, keeping what its last step saw. `X` is not modified."""
     # Steps get copies: with `copy=False` they would overwrite the data that we go on to score.
     space = deepcopy(X) if isinstance(estimator, Pipeline) else X
@@ -62,7 +64,7 @@ def _fit_transform(step: Any, X: Any) -> tuple[Any, Any]:
     return step.fit(X, None).transform(X), step
 
 
-def _options_for(clusterer: Any, space: Any, options: dict[str, Any]) -> dict[str, Any]:
+def _options_for(clusterer: Any, space: Any, options: Options) -> Options:
     """Never read as coordinates what the clusterer reads as a matrix over pairs of rows."""
     name = type(clusterer).__name__
     if not (hasattr(clusterer, "fit_predict") or hasattr(clusterer, "fit")):
@@ -73,10 +75,10 @@ def _options_for(clusterer: Any, space: Any, options: dict[str, Any]) -> dict[st
         raise ValueError(f"{name} is given precomputed affinities, but DBCV needs distances.")
     if getattr(clusterer, "metric", None) != "precomputed":
         return options
-    if options.get("metric", "precomputed") != "precomputed":
+    if options.metric not in (NOT_GIVEN, "precomputed"):
         raise ValueError(
             f"{name} is given precomputed distances, which cannot be scored "
-            f"with metric={options['metric']!r}."
+            f"with metric={options.metric!r}."
         )
     shape = np.shape(space)
     if len(shape) == 2 and shape[0] != shape[1]:
@@ -84,42 +86,38 @@ def _options_for(clusterer: Any, space: Any, options: dict[str, Any]) -> dict[st
             f"{name} needs the distances among the rows to be scored, but the matrix has shape "
             f"{shape}. Cross-validation gives distances to other rows; use DBCVSearch instead."
         )
-    return check_options({**options, "metric": "precomputed"})
-
-
-class _NoData(Exception):
-    """Stands in for `X`, and stops `evaluate` when it has checked its options and turns to `X`."""
-
-    def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise self
-
-
-def check_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Refuse bad options before any fit; inside scikit-learn's searches errors turn into NaN."""
-    with suppress(_NoData):
-        evaluate(_NoData(), [0], **options)
-    return options
+    return replace(options, metric="precomputed")
 
 
 class DBCVScorer:
     """What `make_dbcv_scorer` returns; a class so that it pickles."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
+    def __init__(self, options: Options) -> None:
         self.options = options
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
         # Nothing proves which rows `labels_` came from. Most clusterers keep no data, and the
         # others keep a part of it, or a reference to an array that may since have been shuffled.
         clustering = fit_clustering(clone(estimator), X, self.options)
-        evaluation = evaluate(clustering.space, clustering.labels, **clustering.options)
+        evaluation = evaluate(clustering.space, clustering.labels, clustering.options)
         return evaluation.score if evaluation.n_clusters >= 2 else UNDEFINED_SCORE
 
     def __repr__(self) -> str:
-        options = ", ".join(f"{name}={value!r}" for name, value in self.options.items())
+        options = ", ".join(f"{name}={value!r}" for name, value in self.options.keywords().items())
         return f"make_dbcv_scorer({options})"
 
 
-def make_dbcv_scorer(**options: Any) -> DBCVScorer:
+def make_dbcv_scorer(
+    *,
+    metric: MetricLike | NotGiven = NOT_GIVEN,
+    dimension: float | None = None,
+    noise_label: Any = NOT_GIVEN,
+    duplicates: Duplicates = "collapse",
+    ties: Ties = "row_order",
+    n_jobs: int | None = -1,
+    progress: bool = False,
+    **metric_params: Any,
+) -> DBCVScorer:
     """Make a ``scoring=`` callable for scikit-learn's searches and cross-validation.
 
     The scorer fits a clone of the estimator on the rows it is given and scores those labels, so it
@@ -127,15 +125,21 @@ def make_dbcv_scorer(**options: Any) -> DBCVScorer:
 
     Parameters
     ----------
-    **options
-        Options of `dbcv_score`. If the clusterer has ``metric="precomputed"``, give `dimension`.
+    metric : str or callable, optional
+        By default "sqeuclidean", or "precomputed" if the clusterer has that; then give `dimension`.
+    dimension, noise_label, duplicates, ties, n_jobs, progress, **metric_params
+        As for `dbcv_score`.
 
     Returns
     -------
     callable
         ``scorer(estimator, X, y=None)``, which returns DBCV, or -2.0 for fewer than two clusters.
     """
-    return DBCVScorer(check_options(options))
+    # Checked here, since inside scikit-learn's searches errors turn into NaN.
+    options = Options(
+        metric, dimension, noise_label, duplicates, ties, n_jobs, progress, metric_params
+    )
+    return DBCVScorer(options)
 
 
 dbcv_scorer = make_dbcv_scorer()

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from numbers import Integral
 from time import perf_counter
 from typing import TYPE_CHECKING, Any, Self
@@ -25,8 +26,9 @@ from tqdm.auto import tqdm
 from .._explain.report import DBCVReport
 from .._external import entropy_score
 from .._input.labels import encode
+from .._options import Options
 from .._score import evaluate
-from .scorer import Clustering, check_options, fit_clustering
+from .scorer import Clustering, fit_clustering
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -100,7 +102,7 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         DBCVSearch
             This search, fitted.
         """
-        options = check_options(dict(self.score_options or {}))
+        options = Options.from_keywords(**dict(self.score_options or {}))
         job = _Job(self.estimator, X, _true_classes(X, y), options, self._seed())
         candidates = self._candidates(job.seed)
         rows, best, winner = self._run(job, candidates)
@@ -189,7 +191,7 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
 class _Job:
     """All that the candidates have in common."""
 
-    def __init__(self, estimator: Any, X: Any, classes: Any, options: Row, seed: int) -> None:
+    def __init__(self, estimator: Any, X: Any, classes: Any, options: Options, seed: int) -> None:
         self.estimator = clone(estimator)
         self.X, self.classes, self.options, self.seed = X, classes, options, seed
 
@@ -213,8 +215,9 @@ class _Job:
 
 
 def _explain(clustering: Clustering, **overrides: Any) -> DBCVReport:
-    evaluation = evaluate(clustering.space, clustering.labels, **clustering.options | overrides)
-    return DBCVReport(evaluation, clustering.space, clustering.options.get("metric"))
+    options = replace(clustering.options, **overrides)
+    evaluation = evaluate(clustering.space, clustering.labels, options)
+    return DBCVReport(evaluation, clustering.space, options.metric)
 
 
 def _try_candidate(job: _Job, params: Row, in_worker: bool) -> tuple[Row, Winner | None]:

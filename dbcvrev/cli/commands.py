@@ -213,7 +213,8 @@ def tune(
 
 
 def _report(options: shared.Options, **extra: Any) -> tuple["Dataset", DBCVReport]:
-    keywords = shared.library_options(options) | {"progress": shared.shows_progress(options)}
+    keywords = shared.library_options(options)
+    keywords["progress"] = shared.shows_progress(options)
     data = shared.read(options)
     with _library_rows():
         return data, dbcv_report(data.X, data.labels, **keywords, **extra)

@@ -7,6 +7,7 @@ from scipy.spatial.distance import pdist
 
 from dbcvrev import dbcv_score
 from dbcvrev._engine import builds, forced
+from dbcvrev._options import Options
 from dbcvrev._score import evaluate
 from reference import definition
 from tests.engine.shapes import SHAPES, SMOOTH, engine_tree, lattice, rounded, whole_numbers
@@ -39,7 +40,7 @@ def test_sparseness_and_separation(shape, engine, build):
             "ties": ["row_order", "density"][seed // 4],
         }
         with forced(engine, build=build):
-            found = evaluate(X, labels, **options)
+            found = evaluate(X, labels, Options(**options))
         assert_matches(found, definition.dbcv(X, labels, **options))
 
 
@@ -55,7 +56,7 @@ def test_tied_data_given_the_engines_core_distances(shape, duplicates, build):
                     X[labels == label], "dense", skip_duplicates=duplicates == "skip"
                 )
                 cores[labels == label] = tree["core_low"]
-            found = evaluate(X, labels, duplicates=duplicates)
+            found = evaluate(X, labels, Options(duplicates=duplicates))
         assert_matches(found, definition.dbcv(X, labels, cores=cores), 1e-15)
 
 
@@ -67,7 +68,7 @@ def test_each_width_of_data(features, build):
     X[:8] = X[8:16]
     for options in ({}, {"metric": "euclidean", "duplicates": "skip"}, {"dimension": 2.7}):
         with forced(build=build):
-            found = evaluate(X, labels, **options)
+            found = evaluate(X, labels, Options(**options))
         assert_matches(found, definition.dbcv(X, labels, **options))
 
 
@@ -85,7 +86,12 @@ def test_a_cluster_summed_in_stripes(form, build):
         "library": (X, {"metric": "minkowski", "w": np.ones(4)}),
     }[form]
     with forced(build=build):
-        assert_matches(evaluate(given, labels, dimension=4, duplicates="skip", **options), expected)
+        assert_matches(
+            evaluate(
+                given, labels, Options.from_keywords(dimension=4, duplicates="skip", **options)
+            ),
+            expected,
+        )
 
 
 @pytest.mark.parametrize("engine", ["dense", "tree"])
@@ -94,7 +100,7 @@ def test_sums_that_leave_the_range_of_a_float(engine, build):
     X = rng.normal(size=(400, 3)) * rng.choice([1e-90, 1e-40, 1, 1e40], size=(400, 1))
     labels = rng.integers(2, size=400)
     with forced(engine, build=build):
-        assert_matches(evaluate(X, labels), definition.dbcv(X, labels))
+        assert_matches(evaluate(X, labels, Options()), definition.dbcv(X, labels))
 
 
 def test_the_builds_agree_on_large_clusters(build):

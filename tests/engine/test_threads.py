@@ -14,6 +14,7 @@ from scipy import sparse
 from dbcvrev import dbcv_score
 from dbcvrev._engine import thread_count
 from dbcvrev._engine.threads import Team
+from dbcvrev._options import Options
 from dbcvrev._score import evaluate
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -48,10 +49,10 @@ def test_any_number_of_threads_gives_the_same_bits(n, d, shares, options, starte
     X, labels = clusters(n, d, shares)
     if options.get("sparse"):
         X, options = sparse.csr_array(X * (X > 1.5)), {}
-    alone = evaluate(X, labels, n_jobs=1, **options)
+    alone = evaluate(X, labels, Options(n_jobs=1, **options))
     assert not started_threads
     for n_jobs in (2, 5):
-        shared = evaluate(X, labels, n_jobs=n_jobs, **options)
+        shared = evaluate(X, labels, Options(n_jobs=n_jobs, **options))
         assert shared._results.tobytes() == alone._results.tobytes()
     assert started_threads
     assert not any(thread.is_alive() for thread in started_threads)

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import dbcvrev
 from dbcvrev import dbcv_score
+from dbcvrev._options import Options
 from dbcvrev._score import evaluate
 from reference.definition import core_distances, dbcv, distances
 
@@ -92,7 +93,7 @@ def test_the_reference_cores_equal_the_literal_formula_in_unbounded_arithmetic(c
 
 def test_a_case_worked_by_hand():
     X, labels = [[0], [1], [50], [3], [4], [90]], ["b", "b", "-1", "c", "c", "a"]
-    result = evaluate(X, labels)
+    result = evaluate(X, labels, Options())
     assert (result.score, result.n_rows, result.n_clusters) == (0.75 * 4 / 6, 6, 2)
     assert result.labels.tolist() == ["a", "b", "c"]
     assert_array_equal(result.codes, [1, 1, -1, 2, 2, 0])

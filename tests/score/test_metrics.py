@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 from dbcvrev import dbcv_score
 from dbcvrev._distances.metrics import _ALIASES, BOOLEAN, resolve_metric
 from dbcvrev._distances.spaces import make_space
+from dbcvrev._options import Options
 from dbcvrev._score import evaluate
 from reference.definition import dbcv, distances
 
@@ -30,7 +31,10 @@ IDS = [f"{name}-{params.get('p', '')}-{''.join(params)}" for name, params in CAS
 
 
 def assert_as_defined(X, labels, **options):
-    result, expected = evaluate(X, labels, **options), dbcv(X, labels, **options)
+    result, expected = (
+        evaluate(X, labels, Options.from_keywords(**options)),
+        dbcv(X, labels, **options),
+    )
     assert abs(result.score - expected.score) <= 1e-10
     assert_allclose(result.sparseness, expected.sparseness, rtol=1e-9)
     assert_allclose(result.separation, expected.separation, rtol=1e-9)
