@@ -20,7 +20,8 @@ class Evaluation:
 
     def __init__(self, groups: Groups, scored: Indices, measures: Measures | None) -> None:
         """`scored` lists the groups large enough to count; fewer than two have no measures."""
-        self.labels, self.sizes, self._grouped_rows, self.n_rows = groups
+        self.groups = groups
+        self.labels, self.sizes, _, self.n_rows = groups
         self.n_clusters = len(scored)
         self._scored = scored if measures else scored[:0]
         self._results, self._exponent = measures or _NO_CLUSTERS
@@ -56,9 +57,7 @@ class Evaluation:
     @cached_property
     def codes(self) -> Indices:
         """For each row its index into `labels`, or -1 for noise."""
-        codes = np.full(self.n_rows, -1, np.intp)
-        codes[self._grouped_rows] = np.arange(len(self.sizes)).repeat(self.sizes)
-        return codes
+        return self.groups.codes()
 
     def _in_true_units(self, distances: Floats) -> Floats:
         with np.errstate(over="ignore", under="ignore"):  # they may leave the float64 range

@@ -89,8 +89,10 @@ def dbcv_score(
         precomputed distances.
     per_cluster_scores : bool, default=False
         Whether to return each cluster's validity too.
-    noise_label : int, str or None, default=-1
-        The label of noise, as a number or spelled as text. With None, no label is noise.
+    noise_label : int, str, NaN, list of those, or None, optional
+        Exactly the labels that are noise, as numbers or spelled as text; NaN stands for missing
+        labels, and with None no label is noise. By default every negative label is noise, and a
+        label such as "noise" or "Outlier" is an error.
     duplicates : {"collapse", "skip"}, default="collapse"
         "collapse" gives a point with a twin in its cluster a core distance of 0. "skip" leaves
         zero distances out of the core distance, as the authors' MATLAB code does.

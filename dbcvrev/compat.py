@@ -28,7 +28,7 @@ def DBCV_score(
     X : array-like of shape (n_samples, n_features)
         Coordinates; distances are squared Euclidean.
     labels : array-like of shape (n_samples,)
-        Each row's cluster. -1 is noise, and so are clusters of fewer than three points.
+        Each row's cluster. Negative labels and clusters of fewer than three points are noise.
     per_cluster_scores : bool, default=False
         Whether to return each cluster's validity too.
     n_jobs : int or None, default=1
@@ -42,7 +42,7 @@ def DBCV_score(
         Only with ``per_cluster_scores=True``: a value for each cluster of three or more points,
         in sorted order of the labels.
     """
-    evaluation = evaluate(X, labels, Options(noise_label=-1, n_jobs=n_jobs), min_size=3)
+    evaluation = evaluate(X, labels, Options(n_jobs=n_jobs), min_size=3)
     warn_if_undefined(evaluation, "None", min_size=3)
     if evaluation.n_clusters < 2:
         return None
@@ -94,14 +94,7 @@ def validity_index(
     elif d is None:
         raise ValueError('metric="precomputed" needs d, the dimension (number of features)')
     options = Options(metric, d, duplicates="skip", metric_params=kwd_args)
-    groups = group_rows(labels, -1)
-    if groups.labels.dtype.kind in "if":
-        negative = np.count_nonzero(groups.labels < 0)
-        groups = groups._replace(
-            labels=groups.labels[negative:],
-            sizes=groups.sizes[negative:],
-            rows=groups.rows[groups.sizes[:negative].sum() :],
-        )
+    groups = group_rows(labels)
     if per_cluster_scores:
         _check_usable_as_indices(groups.labels)
     evaluation = evaluate(X, groups, options, reattach=True, use_cores=not mst_raw_dist)

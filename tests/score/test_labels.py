@@ -2,11 +2,14 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
 from dbcvrev import dbcv_score, entropy_score
-from dbcvrev._input.labels import group_rows
+from dbcvrev._input.labels import encode, group_rows
+from dbcvrev._input.noise import NOT_GIVEN
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -24,11 +27,10 @@ FORMS = {
     "strided": lambda y: y.repeat(2)[::2],
     "nothing masked": np.ma.array,
     "gaps": named(3, 40, 200, -1),
-    "noise in the middle": named(-9, -2, 5, -1),
-    "huge gaps": named(-(2**63), 0, 2**63 - 1, -1),
+    "huge gaps": named(0, 2**62, 2**63 - 1, -(2**63)),
     "beyond int64": named(2**63, 2**63 + 1, 2**80, -1),
     "huge floats": lambda y: np.array(named(0.0, 1e30, 1e300, -1.0)(y)),
-    "int8 extremes": lambda y: np.array(named(-128, 0, 127, -1)(y), np.int8),
+    "int8 extremes": lambda y: np.array(named(0, 1, 127, -128)(y), np.int8),
     "float list": named(0.0, 1.0, 2.0, -1.0),
     "strings": letters,
     "string array": lambda y: np.array(letters(y)),
@@ -39,6 +41,8 @@ FORMS = {
     "series": lambda y: pd.Series(y, index=np.arange(len(y))[::-1]),
     "frame": lambda y: pd.DataFrame({"cluster": letters(y)}),
     "index": pd.Index,
+    "arrow": pa.array,
+    "polars": lambda y: pl.Series(letters(y), dtype=pl.Categorical),
     "nullable": lambda y: pd.array(y, "Int64"),
     "string series": lambda y: pd.Series(letters(y), dtype="string"),
     "categorical": lambda y: pd.Categorical(letters(y), ["c", "unused", "-1", "a", "b"]),
@@ -60,6 +64,23 @@ def test_forms_of_the_same_labels(clustered, form):
 @pytest.mark.parametrize(
     ("labels", "noise_label", "kept"),
     [
+        ([-3, 0, -2, 1, -1], NOT_GIVEN, [0, 1]),
+        (np.array([-3.0, -0.0, 1.0]), NOT_GIVEN, [0, 1]),
+        (["-3", "-2.0", -2, "-2", " -1", "-0", "a-1", "-a"], NOT_GIVEN, ["-0", "-a", "a-1"]),
+        (np.array([b"-2", b"\xff"]), NOT_GIVEN, [b"\xff"]),
+        ([-3, 0, -2, 1, -1], -1, [-3, -2, 0, 1]),
+        ([-3, 0, -2, 1, -1], [-3, 0], [-2, -1, 1]),
+        ([-3, 0, -2, 1, -1], np.array([-1, 1]), [-3, -2, 0]),
+        ([-3, 0, -2, 1, -1], range(-2, 1), [-3, 1]),
+        ([0, -1], [], [-1, 0]),
+        (["a", "noise", "Noise", -1], {"noise", -1}, ["Noise", "a"]),
+        (["a", "noise"], None, ["a", "noise"]),
+        (["a", "noise"], -1, ["a", "noise"]),
+        ([0, None, -1], np.nan, [-1, 0]),
+        ([0, None, -1], [-1, np.nan], [0]),
+        ([0, None, -1], pd.NA, [-1, 0]),
+        ([None, None], np.nan, []),
+        (np.full(2, np.nan), np.nan, []),
         ([0, 1, -1], 0, [-1, 1]),
         ([0, 1, -1], None, [-1, 0, 1]),
         ([0, 1, -1], "-1", [0, 1]),
@@ -93,17 +114,68 @@ def test_rows_keep_their_order_for_any_number_of_labels(k):
 
 
 @pytest.mark.parametrize(
+    "word",
+    ["noise", "Outlier", "unassigned", " NOISE ", "Not_assigned", "Unlabelled", "nan", "", b"noise",
+    "Cluster -1", "-1_the_of_and", "(outliers)", "no cluster"],
+)  # fmt: skip
+def test_a_word_for_noise_needs_noise_label(clustered, word):
+    X, labels = clustered()
+    names = [b"a", b"b", b"c"] if isinstance(word, bytes) else "abc"
+    given = named(*names, word)(labels)
+    for form in (list, pd.Categorical):
+        with pytest.raises(ValueError, match="pass noise_label="):
+            dbcv_score(X, form(given))
+    assert dbcv_score(X, given, noise_label=word) == dbcv_score(X, labels)
+    assert dbcv_score(X, given, noise_label=None) == dbcv_score(X, labels % 4)
+
+
+def test_other_words_are_clusters():
+    words = ["Illinois", "cluster-1", "noise floor", "+", "-", "nano", "\u566a"]
+    assert group_rows(words).labels.tolist() == sorted(words)
+    assert len(group_rows(pd.Categorical(["a", "b"], ["a", "b", "noise"])).labels) == 2
+
+
+def test_noise_label_in_another_case_is_a_slip():
+    with pytest.raises(ValueError, match="noise_label='Noise'"):
+        group_rows(["a", "Noise"], "noise")
+
+
+@pytest.mark.parametrize("noise_label", [0.5, np.inf, [[1]], [0.5], {1: 2}, iter([1]), object()])
+def test_bad_noise_label(noise_label):
+    with pytest.raises(ValueError, match="noise_label must be"):
+        group_rows([0, 1], noise_label)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array([0, 0, np.nan, 1]),
+        [0, 0, None, 1],
+        ["a", "a", np.nan, "b"],
+        ["a", "a", pd.NA, "b"],
+        pd.Series(["a", "a", None, "b"]),
+        pd.array([0, 0, None, 1], "Int64"),
+        pd.array([0, 0, None, 1], "int64[pyarrow]"),
+        pd.Categorical(["a", "a", None, "b"]),
+        np.ma.masked_equal([0, 0, 9, 1], 9),
+        np.array([0, 0, "NaT", 1], "datetime64[D]"),
+        pa.array([2**60, 2**60, None, 2**60 + 1]),
+        pa.chunked_array([["a", "a"], [None, "b"]]),
+        pa.array(["a", "a", None, "b"]).dictionary_encode(),
+        pl.Series([2**60, 2**60, None, 2**60 + 1]),
+        pl.DataFrame({"cluster": ["a", "a", None, "b"]}),
+    ],
+)
+def test_missing_labels_are_noise_only_when_asked(labels):
+    with pytest.raises(ValueError, match=r"missing.*row 2.*noise_label=numpy\.nan"):
+        dbcv_score(np.eye(4), labels)
+    assert group_rows(labels, np.nan).codes().tolist() == [0, 0, -1, 1]
+    assert encode(labels, "y", allow_missing=True).codes.tolist() == [0, 0, -1, 1]
+
+
+@pytest.mark.parametrize(
     ("labels", "message"),
     [
-        (np.array([0, 0, np.nan, 1]), "missing.*row 2"),
-        ([0, 0, None, 1], "missing.*row 2"),
-        (["a", "a", np.nan, "b"], "missing.*row 2"),
-        (["a", "a", pd.NA, "b"], "missing.*row 2"),
-        (pd.Series(["a", "a", None, "b"]), "missing.*row 2"),
-        (pd.array([0, 0, None, 1], "Int64"), "missing.*row 2"),
-        (pd.Categorical(["a", "a", None, "b"]), "missing.*row 2"),
-        (np.ma.masked_equal([0, 0, 9, 1], 9), "missing.*row 2"),
-        (np.array([0, 0, "NaT", 1], "datetime64[D]"), "missing.*row 2"),
         (np.array([0, 0, 0.5, 1]), "fractional.*row 2"),
         (["a", "a", 0.5, "b"], "fractional.*row 2"),
         (pd.Categorical([0, 0, 0.5, 1]), "fractional.*row 2"),
