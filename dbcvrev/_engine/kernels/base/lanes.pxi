@@ -10,46 +10,97 @@ from libc.string cimport memcpy, memset
 
 cdef extern from *:
     """
-    #if defined(__AVX512F__)
+    #if defined(DBCVREV_SCALAR) || !defined(__GNUC__)  /* MSVC has no + - * / for vectors */
+    #define USE_SCALAR
+    #elif defined(__AVX512F__)
+    #define USE_AVX512
+    #elif defined(__AVX2__) && defined(__FMA__)
+    #define USE_AVX2
+    #elif defined(__SSE2__)
+    #define USE_SSE2
+    #elif defined(__aarch64__) && defined(__ARM_NEON)
+    #define USE_NEON
+    #else
+    #define USE_SCALAR
+    #endif
+
+    #if defined(USE_AVX512)
+    #include <immintrin.h>
+    #define INSTRUCTIONS "avx512"
     #define LANES 8
+    typedef __m512d vec;
     #define OP(name) _mm512_##name##_pd
     #define at_most(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LE_OQ)
     #define if_below(a, b, x, y) OP(mask_blend)(_mm512_cmp_pd_mask(a, b, _CMP_LT_OQ), y, x)
-    #elif defined(__AVX2__)
+    #define multiply_add OP(fmadd)
+
+    #elif defined(USE_AVX2)
+    #include <immintrin.h>
+    #define INSTRUCTIONS "avx2"
     #define LANES 4
+    typedef __m256d vec;
     #define OP(name) _mm256_##name##_pd
     #define at_most(a, b) OP(movemask)(OP(cmp)(a, b, _CMP_LE_OQ))
     #define if_below(a, b, x, y) OP(blendv)(y, x, OP(cmp)(a, b, _CMP_LT_OQ))
-    #elif defined(__SSE2__)
+    #define multiply_add OP(fmadd)
+
+    #elif defined(USE_SSE2)
+    #include <immintrin.h>
+    #define INSTRUCTIONS "sse2"
     #define LANES 2
+    typedef __m128d vec;
     #define OP(name) _mm_##name##_pd
     #define at_most(a, b) OP(movemask)(OP(cmple)(a, b))
     #define if_below(a, b, x, y) OP(or)(OP(and)(OP(cmplt)(a, b), x), OP(andnot)(OP(cmplt)(a, b), y))
+    #define multiply_add(a, b, c) ((a) * (b) + (c))
+
+    #elif defined(USE_NEON)
+    #include <arm_neon.h>
+    #define INSTRUCTIONS "neon"
+    #define LANES 2
+    typedef float64x2_t vec;
+    #define OP(name) lanes_##name
+    #define lanes_set1 vdupq_n_f64
+    #define lanes_loadu vld1q_f64
+    #define lanes_storeu vst1q_f64
+    #define lanes_sqrt vsqrtq_f64
+    #define if_below(a, b, x, y) vbslq_f64(vcltq_f64(a, b), x, y)
+    #define multiply_add(a, b, c) vfmaq_f64(c, a, b)
+    static inline unsigned at_most(vec a, vec b) {
+        const uint64x2_t bits = {1, 2};
+        return (unsigned)vaddvq_u64(vandq_u64(vcleq_f64(a, b), bits));
+    }
+
     #else
+    #define INSTRUCTIONS "scalar"
     #define LANES 1
-    #define OP(name) scalar_##name
+    typedef double vec;
+    #define OP(name) lanes_##name
+    #define lanes_set1(x) ((double)(x))
+    #define lanes_loadu(p) (*(p))
+    #define lanes_storeu(p, v) (*(p) = (v))
+    #define lanes_sqrt sqrt
     #define at_most(a, b) ((a) <= (b))
     #define if_below(a, b, x, y) ((a) < (b) ? (x) : (y))
-    #define scalar_set1(x) (x)
-    #define scalar_loadu(p) (*(p))
-    #define scalar_storeu(p, v) (*(p) = (v))
-    #define scalar_min(a, b) if_below(a, b, a, b)
-    #define scalar_max(a, b) if_below(b, a, a, b)
-    #define scalar_sqrt sqrt
-    typedef double vec;
-    #endif
-    #if LANES > 1
-    #include <immintrin.h>
-    typedef __typeof__(OP(set1)(0)) vec;
-    #endif
     #define multiply_add(a, b, c) ((a) * (b) + (c))
-    #if LANES > 2
-    #undef multiply_add
-    #define multiply_add OP(fmadd)
     #endif
+
+    #if defined(USE_NEON) || defined(USE_SCALAR)
+    /* As on x86. NEON's own minimum and maximum treat NaN and -0 differently. */
+    static inline vec lanes_min(vec a, vec b) { return if_below(a, b, a, b); }
+    static inline vec lanes_max(vec a, vec b) { return if_below(b, a, a, b); }
+    #endif
+
     #ifdef _MSC_VER
-    #define lowest_bit _tzcnt_u64
-    #define prefetch(p)
+    #include <intrin.h>
+    #pragma fp_contract(off)
+    #define prefetch(p) ((void)0)
+    static inline int lowest_bit(unsigned long long bits) {
+        unsigned long at;  /* Only the 32-bit scan exists on every processor. */
+        if (_BitScanForward(&at, (unsigned long)bits)) return (int)at;
+        _BitScanForward(&at, (unsigned long)(bits >> 32));
+        return (int)at + 32;
+    }
     #else
     #define lowest_bit __builtin_ctzll
     #define prefetch __builtin_prefetch
@@ -58,6 +109,7 @@ cdef extern from *:
     #endif
     """
     ctypedef double vec
+    const char* INSTRUCTIONS
     enum:
         LANES
         PARTS "(8 / LANES)"
@@ -73,9 +125,10 @@ cdef extern from *:
     int lowest_bit(uint64_t) noexcept nogil
     void prefetch(const void*) noexcept nogil
 
-# Loops advance by a panel of 8 values, PARTS vectors, in every build. Sums keep 8 partial totals,
-# so their order does not depend on the width of a register.
-DEF PANEL = 8  # not an enum, which Cython cannot use as the step of a C loop
+instructions = INSTRUCTIONS.decode("ascii")
+
+# Loops advance by a PANEL of 8 values, PARTS vectors, in every build. Sums keep 8 partial totals,
+# so their order does not depend on the width of a register. PANEL is defined in setup.py.
 
 ctypedef Py_ssize_t index
 
