@@ -1,18 +1,17 @@
-"""`dbcvrev score`, `explain` and `tune`. Each imports what it needs when it runs."""
+"""The program, `dbcvrev score` and `dbcvrev explain`. Each imports what it needs when it runs."""
 
 import sys
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from .. import __version__, entropy_score, purity_score
+from .. import __version__
 from .._explain.report import DBCVReport, dbcv_report, printable
 from . import options as shared
 from . import output
+from .tune import tune
 
 if TYPE_CHECKING:
     from .reading.dataset import Dataset
@@ -73,6 +72,9 @@ def main(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
+main.add_command(tune)
+
+
 @main.command()
 @shared.label_options
 @click.option("--per-cluster-scores", is_flag=True, help="Also give each cluster's validity.")
@@ -81,7 +83,7 @@ def score(per_cluster_scores: bool, as_json: bool, **options: Any) -> None:
     """Print the DBCV score of the clustering in FILE."""
     data, report = _report(options)
     found = report._evaluation
-    facts = _counts(report) | output.sources(data) | _agreement(data)
+    facts = output.counts(report) | output.sources(data) | output.agreement(data)
     validity = {}
     if per_cluster_scores:
         validity = dict(zip(map(str, found.labels), found.validity.tolist(), strict=True))
@@ -133,114 +135,19 @@ def explain(
         report.plot_clusters(right)
         with output.writing(plot, force) as draft:
             figure.savefig(draft, dpi=120)
-    facts = output.sources(data) | _agreement(data)
+    facts = output.sources(data) | output.agreement(data)
     if as_json:
         table = report.to_frame().reset_index().to_dict("records")
         details = {"score_range": report.score_range, "per_cluster": table}
-        output.print_json({"score": report.score} | _counts(report) | facts | details)
+        output.print_json({"score": report.score} | output.counts(report) | facts | details)
         return
     click.echo(f"{report!r}\nRows count from 0, at the first row of data.")
     output.print_facts(facts)
-
-
-@main.command()
-@click.option(
-    "--algorithm",
-    type=click.Choice(["hdbscan", "dbscan"], case_sensitive=False),
-    default="hdbscan",
-    show_default=True,
-    help="The scikit-learn clusterer to tune.",
-)
-@click.option(
-    "--grid",
-    multiple=True,
-    callback=shared.assignments,
-    metavar="NAME=V1,V2",
-    help="Values to try for a parameter; repeat for others.  [default: fitted to the data]",
-)
-@click.option(
-    "--sample",
-    type=click.IntRange(10),
-    metavar="ROWS",
-    help="Search on this many rows at most.  [default: 3,000 to 10,000; with --grid, all]",
-)
-@click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the sample.")
-@click.option("--out", type=Path, metavar="LABELS.csv", help="Save the winner's labels.")
-@shared.force_option
-@shared.shared_options
-def tune(
-    algorithm: str,
-    grid: dict[str, str],
-    sample: int | None,
-    seed: int,
-    out: Path | None,
-    force: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
-    """Cluster FILE with many settings, and keep the best by DBCV."""
-    if out:
-        output.check_writable(out, force)
-    score_options = shared.library_options(options)
-    data = shared.read(options, needs_labels=False)
-
-    from . import tuning
-
-    values = {name: list(map(shared.parse_value, text.split(","))) for name, text in grid.items()}
-    with _library_rows():
-        tuned = tuning.tune(
-            data, algorithm, values, sample, seed, score_options, shared.shows_progress(options)
-        )
-    data.labels = tuned.labels
-    if out:
-        with output.writing(out, force) as draft:
-            draft.write_text("\n".join(["label", *map(str, tuned.labels.tolist()), ""]))
-    facts = _counts(tuned.report) | {"rows_searched": tuned.n_searched}
-    facts |= output.sources(data) | _agreement(data)
-    if as_json:
-        best = {"score": tuned.report.score, "algorithm": algorithm, "best_params": tuned.params}
-        output.print_json(best | facts | {"candidates": tuned.candidates()})
-        return
-    click.echo(f"{tuned.leaders()}\n")
-    settings = ", ".join(f"{name}={value}" for name, value in tuned.params.items())
-    output.print_facts({"best": f"{algorithm} with {settings}"})
-    click.echo(f"DBCV: {tuned.report.score:.6f}")
-    output.print_facts(facts)
-    if tuned.n_searched < len(tuned.labels):
-        click.echo(
-            "The settings are for the rows searched; each other row follows the nearest one."
-        )
 
 
 def _report(options: shared.Options, **extra: Any) -> tuple["Dataset", DBCVReport]:
     keywords = shared.library_options(options)
     keywords["progress"] = shared.shows_progress(options)
     data = shared.read(options)
-    with _library_rows():
+    with output.library_rows():
         return data, dbcv_report(data.X, data.labels, **keywords, **extra)
-
-
-@contextmanager
-def _library_rows() -> Iterator[None]:
-    """The reader counts rows from 1, so say when a message counts them as the library does."""
-    try:
-        yield
-    except ValueError as error:
-        if "row " in str(error):
-            raise ValueError(f"{error} (rows count from 0 here)") from None
-        raise
-
-
-def _counts(report: DBCVReport) -> dict[str, Any]:
-    n_rows = report._evaluation.n_rows
-    noise = round(report.noise_share * n_rows)
-    return {"rows": n_rows, "clusters": report.n_clusters, "noise_rows": noise}
-
-
-def _agreement(data: "Dataset") -> dict[str, float]:
-    if data.truth is None:
-        return {}
-    return {
-        "entropy": entropy_score(data.truth, data.labels),
-        "purity": purity_score(data.truth, data.labels),
-    }

@@ -80,6 +80,11 @@ shared_options = _stack(
         help="The features, by name or by number from 1: x,y or 2-5.  [default: all the others]",
     ),
     click.option("--truth", metavar="COLUMN_OR_FILE", help="True classes to compare with."),
+    click.option(
+        "--key",
+        metavar="COLUMN",
+        help="The column that names the rows, to join files on and to save beside results.",
+    ),
     click.option("--json", "as_json", is_flag=True, help="Print one object, at full precision."),
     click.option(
         "--metric",

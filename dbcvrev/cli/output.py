@@ -1,8 +1,10 @@
 """Results on standard output, messages on standard error, and files written whole or not at all."""
 
+import csv
 import json
 import math
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,12 +13,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .._explain.report import printable
+from .. import entropy_score, purity_score
+from .._explain.report import DBCVReport, printable
+from .._input.arrays import is_missing
 
 if TYPE_CHECKING:
     from .reading.dataset import Dataset
 
 _LISTED_COLUMNS = 20
+_FORMULA = re.compile(r"(?!-\d+\Z)\s*[=+\-@]")
 
 
 def say(kind: str, message: object) -> None:
@@ -44,6 +49,31 @@ def sources(data: "Dataset") -> dict[str, Any]:
     return {"columns": data.columns} | {key: name for key, name in named.items() if name}
 
 
+@contextmanager
+def library_rows() -> Iterator[None]:
+    """The reader counts rows from 1, so say when a message counts them as the library does."""
+    try:
+        yield
+    except ValueError as error:
+        if "row " in str(error):
+            raise ValueError(f"{error} (rows count from 0 here)") from None
+        raise
+
+
+def counts(report: DBCVReport) -> dict[str, Any]:
+    noise = round(report.noise_share * report.n_rows)
+    return {"rows": report.n_rows, "clusters": report.n_clusters, "noise_rows": noise}
+
+
+def agreement(data: "Dataset") -> dict[str, float]:
+    if data.truth is None:
+        return {}
+    return {
+        "entropy": entropy_score(data.truth, data.labels),
+        "purity": purity_score(data.truth, data.labels),
+    }
+
+
 def check_writable(path: Path, force: bool) -> None:
     if os.path.lexists(path) and not force:
         raise ValueError(f"{path} exists; pass --force to overwrite it")
@@ -64,6 +94,24 @@ def writing(path: Path, force: bool) -> Iterator[Path]:
         if target.exists():
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
+
+
+def write_table(path: Path, force: bool, data: "Dataset | None", columns: dict[str, Any]) -> None:
+    """Save `columns` as CSV, after the key column of `data` if it has one."""
+    named = list(columns.items())
+    if data is not None and data.keys is not None:
+        name = data.key_name + "_key" * (data.key_name in columns)
+        named.insert(0, (name, data.keys))
+    cells = ([_as_cell(name), *map(_as_cell, values.tolist())] for name, values in named)
+    with writing(path, force) as draft, draft.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(zip(*cells, strict=True))
+
+
+def _as_cell(value: Any) -> Any:
+    """An empty cell for a missing value, and an apostrophe before what could be a formula."""
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return None if is_missing(value) else value
 
 
 def _abridge(names: list[str]) -> str:

@@ -35,6 +35,8 @@ class Dataset:
     truth: np.ndarray | None = None
     truth_from: str | None = None
     left_out: str | None = None
+    keys: np.ndarray | None = None
+    key_name: str = ""
 
 
 def read_dataset(request: Request) -> Dataset:
