@@ -12,10 +12,14 @@ ifneq ($(shell $(PYTHON) $(IDENTIFY)),$(shell $(BIN)/python $(IDENTIFY) 2>/dev/n
 endif
 endif
 
-.PHONY: demo test lint sanitize check-install
+.PHONY: demo data test lint sanitize check-install
 
 demo: $(VENV)/.bench
 	$(BIN)/python -m benchmarks run --quick
+
+# DATA_URL names a mirror to use instead of GitHub.
+data:
+	$(PYTHON) -m benchmarks.download $(DATA_URL)
 
 test: $(VENV)/.test
 	$(BIN)/python -m pytest $(PYTEST_ARGS)

@@ -8,24 +8,21 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from benchmarks import public
+
 ROOT = Path(__file__).resolve().parents[1]
-PUBLIC_DATA = ROOT.parent / "shared" / "data"
 
 with open(ROOT / "reference" / "expected" / "public.csv", newline="") as file:
     PUBLIC_SCORES = {row.pop("name"): row for row in csv.DictReader(file)}
 
-
-@cache
-def _read_public(name):
-    table = np.loadtxt(PUBLIC_DATA / f"{name}.csv", delimiter=",", skiprows=1)
-    return table[:, :-1], table[:, -1].astype(int)
+_read_public = cache(public.load)
 
 
 @pytest.fixture
 def load_public():
     """A function from a public set's name to `(X, labels)`; skips when the files are absent."""
-    if not PUBLIC_DATA.is_dir():
-        pytest.skip("the public data sets are not beside the project")
+    if not public.available():
+        pytest.skip(public.MISSING)
     return lambda name: tuple(array.copy() for array in _read_public(name))
 
 
