@@ -7,8 +7,9 @@ import numpy as np
 from .._engine.contract import FAST_METRICS, Indices, Points, Space
 from .._input import arrays
 from .._input.precomputed import make_matrix, read_distances
-from .blocks import make_blocks, read_parameter
+from .blocks import make_blocks
 from .metrics import Metric
+from .parameters import read_parameter
 
 # Moving the origin changes none of these.
 _SHIFT_INVARIANT = (
