@@ -12,7 +12,7 @@ ifneq ($(shell $(PYTHON) $(IDENTIFY)),$(shell $(BIN)/python $(IDENTIFY) 2>/dev/n
 endif
 endif
 
-.PHONY: demo data test lint sanitize check-install
+.PHONY: demo data test lint sanitize check-install check-arm
 
 demo: $(VENV)/.bench
 	$(BIN)/python -m benchmarks run --quick
@@ -38,6 +38,9 @@ sanitize: $(VENV)/.test
 PYTHONS ?= $(PYTHON)
 check-install: $(VENV)/.uv
 	UV=$(abspath $(BIN)/uv) .ci/check-install $(PYTHONS)
+
+check-arm: $(VENV)/.uv
+	UV=$(abspath $(BIN)/uv) .ci/check-arm $(PYTEST_ARGS)
 
 $(VENV)/.created:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
