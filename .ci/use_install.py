@@ -15,7 +15,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_moons
 
 import dbcvrev
-from dbcvrev._engine import instruction_set
+from dbcvrev._engine import builds, instruction_set
 
 
 def check_contents() -> None:
@@ -25,6 +25,7 @@ def check_contents() -> None:
     folders = {file.parts[0] for file in files}
     assert folders == {"dbcvrev", f"dbcvrev-{dbcvrev.__version__}.dist-info"}, folders
     assert "dbcvrev/py.typed" in {file.as_posix() for file in files}
+    assert "scalar" not in builds.available(), "the build that is only for the tests was installed"
 
 
 def check_library(X: np.ndarray, labels: np.ndarray) -> float:
