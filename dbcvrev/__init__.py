@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from ._selection.scorer import dbcv_scorer, make_dbcv_scorer
     from ._selection.search import DBCVSearch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DBCVReport",
     "DBCVSearch",
