@@ -3,15 +3,23 @@
 import os
 import threading
 from collections.abc import Callable
-from typing import Any, Self
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 
 def thread_count(n_jobs: int) -> int:
     """The threads that `n_jobs` allows: -1 is every usable core, -2 all but one, and so on."""
     if n_jobs > 0:
         return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = cores or 1
+    try:
+        from joblib import cpu_count  # knows of affinity and of a container's CPU quota
+
+        cores = cpu_count()
+    except (ImportError, MemoryError):  # near a memory limit, even loading a library can fail
+        return 1
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     if limit.isdecimal() and int(limit) > 0:
         cores = min(cores, int(limit))
@@ -66,6 +74,8 @@ class Team:
             for number in range(count):
                 task(number)
             return
+        from concurrent.futures import Future  # slow to load, and most calls need no thread
+
         numbers = list(range(count - 1, 0, -1))
 
         def work(number: int | None) -> None:
@@ -82,10 +92,12 @@ class Team:
                 self._failure = self._failure or failure
                 raise
 
-        helpers = []
+        helpers: list[Future[None]] = []
         try:
             for _ in range(min(self.threads, count) - 1):
-                helpers.append(self._executor().submit(work, None))
+                helpers.append(Future())
+                if not self._offer(partial(work, None), helpers[-1]):
+                    break
             work(0)
             for helper in helpers:
                 if not helper.cancel():
@@ -98,9 +110,28 @@ class Team:
                     helper.exception()
             raise
 
-    def _executor(self) -> Any:
-        if self._pool is None:
-            from concurrent.futures import ThreadPoolExecutor
+    def _offer(self, work: Callable[[], None], outcome: "Future[None]") -> bool:
+        """Queue `work` for an idle or new thread, and say whether there was no trouble.
 
-            self._pool = ThreadPoolExecutor(self.threads - 1, "dbcvrev")
-        return self._pool
+        When a thread cannot start, the pool raises but keeps the work, which another thread may
+        yet take. So the pool's own future, never returned then, cannot be the one to wait for.
+        """
+
+        def run() -> None:
+            if outcome.set_running_or_notify_cancel():
+                try:
+                    work()
+                except BaseException as failure:
+                    outcome.set_exception(failure)
+                else:
+                    outcome.set_result(None)
+
+        try:
+            if self._pool is None:
+                from concurrent.futures import ThreadPoolExecutor
+
+                self._pool = ThreadPoolExecutor(self.threads - 1, "dbcvrev")
+            self._pool.submit(run)
+        except (RuntimeError, MemoryError):
+            return False
+        return True

@@ -1,12 +1,15 @@
 """Threads, forks, Ctrl-C and the progress bar."""
 
+import io
 import os
 import signal
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
+import joblib
 import numpy as np
 import pytest
 from scipy import sparse
@@ -64,12 +67,77 @@ def test_a_small_job_starts_no_thread(started_threads):
 
 
 def test_all_cores_means_those_the_process_may_use(monkeypatch):
-    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(6)), raising=False)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 6)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     assert [thread_count(n) for n in (-1, -2, -9, 9)] == [6, 5, 1, 9]
     for setting, expected in [("2", 2), ("3,1", 3), ("64", 6), ("", 6), ("many", 6), ("0", 6)]:
         monkeypatch.setenv("OMP_NUM_THREADS", setting)
         assert thread_count(-1) == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs control groups")
+def test_all_cores_honours_a_cpu_quota(monkeypatch):
+    quota, exists, real_open = "/sys/fs/cgroup/cpu.max", os.path.exists, open
+
+    def fake_open(path, *args, **kwargs):
+        return io.StringIO("300000 100000") if path == quota else real_open(path, *args, **kwargs)
+
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.delenv("LOKY_MAX_CPU_COUNT", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)))
+    monkeypatch.setattr(os.path, "exists", lambda path: path == quota or exists(path))
+    monkeypatch.setattr("builtins.open", fake_open)
+    assert thread_count(-1) == 3
+
+
+@pytest.mark.parametrize("room", [0, 1, 2])
+def test_a_call_goes_on_with_the_threads_that_start(room, monkeypatch):
+    X, labels = clusters(40_000, 2, [9, 1, 1, 1])
+    expected = dbcv_score(X, labels, n_jobs=1)
+    tried, start = [], threading.Thread.start
+
+    def start_if_room(thread):
+        tried.append(thread)
+        if len(tried) > room:
+            raise RuntimeError("can't start new thread")
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", start_if_room)
+    assert dbcv_score(X, labels, n_jobs=8) == expected
+    assert tried and not any(thread.is_alive() for thread in tried)
+
+
+def test_work_queued_for_a_thread_that_did_not_start_is_waited_for(monkeypatch):
+    """The one helper is busy when the inner work is offered, and takes it once it is free."""
+    helping, offered, taken, done = threading.Event(), threading.Event(), threading.Event(), []
+    start = threading.Thread.start
+
+    def start_only_one(thread):
+        monkeypatch.setattr(threading.Thread, "start", Mock(side_effect=RuntimeError))
+        start(thread)
+
+    def inner(number):
+        if number == 0:
+            offered.set()
+            assert taken.wait(60)
+        else:
+            taken.set()
+            raise KeyError
+
+    def outer(number):
+        if number == 1:
+            helping.set()
+            assert offered.wait(60)
+        else:
+            assert helping.wait(60)
+            team.share(inner, 2)
+            done.append(number)
+
+    monkeypatch.setattr(threading.Thread, "start", start_only_one)
+    with pytest.raises(KeyError), Team(3) as team:
+        team.share(outer, 2)
+    assert not done
 
 
 def test_calls_from_several_threads():
