@@ -11,6 +11,8 @@ from ._engine.choice import kernels
 from ._engine.contract import Floats, Indices
 from ._engine.sources import scale_exponent
 from ._engine.threads import Team, thread_count
+from ._input.arrays import is_readable_in_place
+from ._options import check_n_jobs
 
 __all__ = ["cKDTree", "mst_linkage_core_condensed"]
 
@@ -66,12 +68,15 @@ class cKDTree:
     """
 
     def __init__(self, data: Any) -> None:
-        self.data = _real_array(data, "data")
+        self.data = _real_array(data, "data").copy()
+        self.data.flags.writeable = False  # copies and pickles are built from it
         if self.data.ndim != 2 or not self.data.shape[1]:
             raise ValueError(f"data must have shape (n, m) with m > 0; got {self.data.shape}")
         self.n, self.m = self.data.shape
         # Half of the engine's scale leaves room for queries far outside the data.
-        self._shift = scale_exponent(_largest_magnitude(self.data, "data")) - 200
+        self._largest = _largest_magnitude(self.data, "data")
+        self._shift = scale_exponent(self._largest) - 200
+        self._check_resolved(self.data, "data")
         self._tree: Any = (
             kernels().Neighbours(self.data, 2.0**self._shift, Team(1)) if self.n else None
         )
@@ -163,8 +168,20 @@ class cKDTree:
             raise ValueError(f"x must hold points of {self.m} features; got shape {points.shape}")
         if math.frexp(_largest_magnitude(points, "x"))[1] + self._shift > 500:
             raise ValueError("x lies more than 1e90 times as far from the origin as the data")
+        self._check_resolved(points.reshape(-1, self.m), "x")
         scaled = np.multiply(points, 2.0**self._shift, dtype=float, order="C")
         return scaled.reshape(-1, self.m), points.shape[:-1]
+
+    def _check_resolved(self, points: np.ndarray, name: str) -> None:
+        """Refuse values of ordinary size whose squared gaps would vanish beside a huge one."""
+        if self._largest > 1e40:
+            lost = (points != 0) & (np.abs(points, dtype=float) < self._largest * 1e-195)
+            if lost.any():
+                raise ValueError(
+                    f"{name} has a value in row {lost.any(axis=1).argmax()} that vanishes in "
+                    f"float64 beside {self._largest:.3g} in row "
+                    f"{np.abs(self.data).max(axis=1).argmax()} of the data"
+                )
 
     def _excluded(self, exclude: tuple[int, int] | None) -> tuple[int, int]:
         if exclude is None:
@@ -180,10 +197,8 @@ class cKDTree:
         return start, stop
 
     def _in_parts(self, search: Callable[[slice, Team], None], count: int, workers: int) -> None:
-        if not isinstance(workers, int | np.integer) or workers == 0:
-            raise ValueError(f"workers must be a non-zero integer; got {workers!r}")
         size = _QUERIES_PER_TASK
-        with Team(thread_count(workers)) as team:
+        with Team(thread_count(check_n_jobs(workers, "workers"))) as team:
             if count and self.n:
                 team.share(
                     lambda k: search(slice(k * size, (k + 1) * size), team), -(-count // size)
@@ -194,9 +209,7 @@ def _real_array(values: Any, name: str) -> np.ndarray:
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers; got dtype {array.dtype}")
-    if array.dtype in (np.float32, np.float64) and array.flags.aligned:
-        return array
-    return array.astype(np.float64)
+    return array if is_readable_in_place(array) else array.astype(np.float64)
 
 
 def _largest_magnitude(points: np.ndarray, name: str) -> float:

@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import numpy as np
@@ -143,3 +144,22 @@ def test_an_empty_tree_finds_nothing():
 def test_bad_tree_input(call, cause):
     with pytest.raises(ValueError, match=cause):
         call(cKDTree(np.eye(2)))
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", "i8"])
+def test_the_tree_keeps_its_own_copy(dtype):
+    A = np.array([[0, 0], [3, 4]], dtype)
+    tree = cKDTree(A)
+    A += 100
+    for same in (tree, copy.copy(tree), copy.deepcopy(tree), pickle.loads(pickle.dumps(tree))):
+        assert same.query([6, 8]) == (5, 1)
+        with pytest.raises(ValueError, match="read-only"):
+            same.data += 1
+
+
+def test_a_huge_value_hides_no_distance():
+    assert cKDTree([[0], [1], [1e190]]).query([0.75]) == (0.25, 1)
+    with pytest.raises(ValueError, match=r"data .* row 1 .* 1e\+300 in row 2"):
+        cKDTree([[0], [1], [1e300]])
+    with pytest.raises(ValueError, match=r"x .* row 0 .* 1e\+300 in row 1"):
+        cKDTree([[0], [1e300]]).query([0.75])
