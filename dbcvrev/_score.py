@@ -3,13 +3,15 @@
 import warnings
 from typing import Any, Literal, overload
 
+from ._distances.resolution import find_lost_gap
 from ._distances.spaces import make_space, read_data
 from ._engine import measure_clusters
-from ._engine.contract import Floats, Rules
+from ._engine.contract import Floats, Points, Rules
 from ._engine.ordering import sort_lexicographically
 from ._evaluation import Evaluation
 from ._input.labels import Groups, group_rows
 from ._input.noise import NOT_GIVEN
+from ._input.table import check_labels_left_out
 from ._options import Duplicates, MetricLike, Options, Ties, check_choice, check_n_jobs
 
 
@@ -77,8 +79,8 @@ def dbcv_score(
     Parameters
     ----------
     X : array-like or sparse matrix of shape (n_samples, n_features)
-        Real, finite coordinates; with ``metric="precomputed"``, a square or condensed distance
-        matrix. Never modified.
+        Real coordinates, finite outside noise rows, or a column of vectors; with
+        ``metric="precomputed"``, a square or condensed distance matrix. Never modified.
     labels : array-like of shape (n_samples,)
         Each row's cluster: integers, whole floats, strings or a pandas categorical.
     metric : str or callable, default="sqeuclidean"
@@ -149,7 +151,9 @@ def evaluate(
     """
     metric = options.distance
     groups = labels if isinstance(labels, Groups) else group_rows(labels, options.noise_label)
-    X = read_data(X, metric, groups.n_rows)
+    given, X = X, read_data(X, metric, groups)
+    if labels is not groups and metric.name != "precomputed":
+        check_labels_left_out(given, X, labels, groups)
     rules = Rules(
         X.shape[1] if options.dimension is None else float(options.dimension),
         skip_duplicates=options.duplicates == "skip",
@@ -166,11 +170,16 @@ def evaluate(
     if len(scored) < 2:
         return Evaluation(groups, scored, None)
 
+    lost = find_lost_gap(space, rows) if isinstance(space, Points) else None
+    if lost and not lost.is_harmless(rules):
+        raise lost.error()
     if rules.density_ties:
         rows = sort_lexicographically(X, rows, sizes)
     # A callable holds the GIL, and need not be safe to call from threads.
     n_jobs = 1 if metric.name == "callable" else check_n_jobs(options.n_jobs)
     measures = measure_clusters(space, rows, sizes, rules, n_jobs, bool(options.progress))
+    if lost:
+        lost.check_unused(measures)
     return Evaluation(groups, scored, measures)
 
 

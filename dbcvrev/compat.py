@@ -60,7 +60,7 @@ def validity_index(
     mst_raw_dist: bool = False,
     verbose: bool = False,
     **kwd_args: Any,
-) -> float | tuple[float, Floats]:
+) -> np.float64 | tuple[np.float64, Floats]:
     """DBCV by the rules of ``hdbscan.validity.validity_index``, without its overflows.
 
     Parameters
@@ -84,7 +84,7 @@ def validity_index(
 
     Returns
     -------
-    score : float
+    score : numpy.float64
         One cluster gives NaN and none gives 0.0, both with a warning.
     validity : ndarray of shape (largest label + 1,)
         Only with ``per_cluster_scores=True``: indexed by label, NaN where no cluster was scored.
@@ -94,11 +94,10 @@ def validity_index(
     elif d is None:
         raise ValueError('metric="precomputed" needs d, the dimension (number of features)')
     options = Options(metric, d, duplicates="skip", metric_params=kwd_args)
-    groups = group_rows(labels)
     if per_cluster_scores:
-        _check_usable_as_indices(groups.labels)
-    evaluation = evaluate(X, groups, options, reattach=True, use_cores=not mst_raw_dist)
-    score = math.nan if evaluation.n_clusters == 1 else evaluation.score
+        _check_usable_as_indices(group_rows(labels).labels)
+    evaluation = evaluate(X, labels, options, reattach=True, use_cores=not mst_raw_dist)
+    score = np.float64(math.nan if evaluation.n_clusters == 1 else evaluation.score)
     warn_if_undefined(evaluation, "NaN" if math.isnan(score) else "0.0")
     if verbose:
         for c in np.flatnonzero(evaluation.nearest >= 0):

@@ -38,7 +38,7 @@ def distances(A: Any, B: Any, metric: Any = "sqeuclidean", **params: Any) -> np.
 
 
 def _unit_vectors(A: np.ndarray) -> np.ndarray:
-    A = np.ldexp(A, -np.frexp(np.abs(A).max(axis=1, keepdims=True))[1])
+    A = A / np.abs(A).max(axis=1, keepdims=True)  # proportional rows become identical
     return A / np.sqrt(distances(A, np.zeros((1, A.shape[1]))))
 
 

@@ -7,7 +7,7 @@ from .domains import check_distributions, check_radians
 from .metrics import BOOLEAN, Metric
 from .pairwise import choose_kernel, pairs
 from .parameters import fit_spread, read_parameter
-from .scaling import fold_scales, rescale
+from .scaling import bring_into_range
 
 _INFINITY_BITS = np.array(np.inf).view(np.uint64)[()]
 
@@ -19,24 +19,24 @@ def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) 
         key: value if key == "p" else read_parameter(metric, key, X.shape[1])
         for key, value in metric.params.items()
     }
+    shifts = 0
     if metric.name in ("seuclidean", "mahalanobis"):
-        X, params = fit_spread(X, metric.name, params, order_free)
+        params, shifts = fit_spread(X, metric.name, params, order_free)
     elif metric.name == "haversine":
         check_radians(X)
     elif metric.name == "jensenshannon":
         check_distributions(X, rows)
-    X, params = fold_scales(X, metric.name, params)
-    source = _Source(X, metric._replace(params=params), rows)
+    source = _Source(*bring_into_range(X, metric._replace(params=params), rows, shifts))
     return Blocks(source.between, source.within)
 
 
 class _Source:
     """Runs a kernel on rows of X, and sees that what it returns are distances."""
 
-    def __init__(self, X: Floats, metric: Metric, rows: Indices) -> None:
+    def __init__(self, X: Floats, metric: Metric, exponent: int) -> None:
         self.name = metric.name
         self.kernel = choose_kernel(metric)
-        self.X, self.exponent = rescale(X, metric.name, rows)
+        self.X, self.exponent = X, exponent
         # These two can put identical rows apart; others at worst give them 0 / 0.
         self.twins = _number_twins(X) if metric.name in ("callable", "russellrao") else None
         self.has_twins = self.twins is not None and self.twins.max() + 1 < len(X)
@@ -58,8 +58,13 @@ class _Source:
         if self.exponent:
             with np.errstate(over="ignore", under="ignore"):
                 scaled, D = D, np.ldexp(D, self.exponent)
-            if np.isinf(D).any() or (D[scaled > 0] < np.finfo(float).tiny).any():
-                raise ValueError(f"{self.name} distances leave the float64 range; rescale X")
+            outside = np.isinf(D) | ((scaled > 0) & (np.finfo(float).tiny > D))
+            if outside.any():
+                i, j = pairs(outside, len(a))
+                raise ValueError(
+                    f"the {self.name} distance between rows {a[i[0]]} and {b[j[0]]} leaves the "
+                    "float64 range; rescale X"
+                )
         # As integers, NaN, infinity and all negative floats are larger than any distance.
         if D.size and D.view(np.uint64).max() >= _INFINITY_BITS:
             self._mend_or_refuse(D, a, b)

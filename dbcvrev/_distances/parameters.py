@@ -1,5 +1,7 @@
 """A metric's weights, variances and covariances: checked as given, or estimated from X."""
 
+from typing import Any
+
 import numpy as np
 
 from .._engine.contract import Floats
@@ -28,12 +30,18 @@ def read_parameter(metric: Metric, key: str, n_features: int) -> Floats:
 
 def fit_spread(
     X: Floats, name: str, params: dict[str, Floats], order_free: bool
-) -> tuple[Floats, dict[str, Floats]]:
-    """The variances or inverse covariance to use: as given, or else from all of X."""
+) -> tuple[dict[str, Floats], Any]:
+    """The variances or inverse covariance to use: as given, or else from all finite rows of X.
+
+    They are for X with each column multiplied by 2 to the power that is returned with them.
+    """
     if name == "mahalanobis" and "V" in params:  # scikit-learn's name for the covariance
-        return X, {"VI": params["VI"] if "VI" in params else _invert(params["V"], "V")}
+        return {"VI": params["VI"] if "VI" in params else _invert(params["V"], "V")}, 0
     if params:
-        return X, params
+        return params, 0
+    X = X[np.isfinite(X).all(axis=1)]
+    if not len(X):  # all is noise, so no distance is asked for
+        return {}, 0
     low, high = X.min(axis=0), X.max(axis=0)
     if (low == high).any():
         raise ValueError(
@@ -41,13 +49,14 @@ def fit_spread(
             "divide by a variance of 0; drop the column"
         )
     # Estimated metrics ignore each column's scale, so take the one where nothing overflows.
-    X = np.ldexp(X, -np.frexp(np.maximum(high, -low))[1])
-    sample = (
-        X[sort_lexicographically(X, np.arange(len(X)), np.array([len(X)]))] if order_free else X
-    )
+    shifts = -np.frexp(np.maximum(high, -low))[1]
+    X = np.ldexp(X, shifts)
+    if order_free:
+        rows = np.arange(len(X), dtype=np.intp)
+        X = X[sort_lexicographically(X, rows, np.array([len(X)], np.intp))]
     if name == "seuclidean":
-        return X, {"V": sample.var(axis=0, ddof=1)}
-    return X, {"VI": _invert(np.atleast_2d(np.cov(sample.T)), "the covariance of X")}
+        return {"V": X.var(axis=0, ddof=1)}, shifts
+    return {"VI": _invert(np.atleast_2d(np.cov(X.T)), "the covariance of X")}, shifts
 
 
 def _invert(covariance: Floats, what: str) -> Floats:

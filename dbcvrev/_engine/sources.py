@@ -58,14 +58,14 @@ def _sparse(space: Points, rows: Indices) -> Source:
         width = len(used)
     row_of = np.repeat(np.arange(X.shape[0]), np.diff(starts))
     largest = np.zeros(X.shape[0])
-    np.maximum.at(largest, row_of, np.abs(X.data))
-    if metric == "cosine":
-        shift = TOP_EXPONENT
-        values = np.ldexp(X.data, -np.frexp(largest)[1][row_of])
-        values /= np.ldexp(np.sqrt(np.bincount(row_of, values * values)), -shift)[row_of]
-    else:
-        shift = scale_exponent(largest[rows].max())
-        with np.errstate(over="ignore"):  # in noise rows, which are never read
+    with np.errstate(over="ignore", invalid="ignore"):  # in noise rows, which are never read
+        np.maximum.at(largest, row_of, np.abs(X.data))
+        if metric == "cosine":  # step by step as `set_lengths` does for dense rows
+            shift = TOP_EXPONENT
+            values = X.data / largest[row_of]
+            values /= np.ldexp(np.sqrt(np.bincount(row_of, values * values)), -shift)[row_of]
+        else:
+            shift = scale_exponent(largest[rows].max())
             values = np.ldexp(X.data, shift)
     create = partial(kernels().SparseRows, values, columns, starts, width, metric == "euclidean")
     return Source(create, _unit_exponent(metric, shift))

@@ -3,11 +3,25 @@
 import sys
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
 _IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
+_VECTOR = (np.ndarray, list, tuple)
+_BLOCK_CELLS = 1 << 16
+
+
+class BadCell(ValueError):
+    """What is wrong with a cell of X; `index` is its row and column."""
+
+    def __init__(self, what: str, index: Any) -> None:
+        super().__init__(what, index)  # both, so that it pickles
+        self.what, self.index = what, index
+
+    def __str__(self) -> str:
+        axes = zip(("row", "column"), self.index, strict=False)
+        return f"X contains {self.what} at {', '.join(f'{axis} {i}' for axis, i in axes)}"
 
 
 def is_missing(value: Any) -> bool:
@@ -29,9 +43,11 @@ def is_readable_in_place(X: np.ndarray) -> bool:
 
 
 def as_real_array(X: Any) -> np.ndarray:
-    """`X` as a NumPy array of booleans, integers or floats, of any shape."""
+    """`X` as a NumPy array of booleans, integers or floats, of any shape; NaN where missing."""
     if type(X) is not np.ndarray:
         X = _as_array(X)
+    if X.dtype.kind == "O":
+        X = _stack_vectors(X)
     if X.dtype.kind in "biuf":
         return X
     if X.dtype.kind not in "OSUT":
@@ -41,36 +57,29 @@ def as_real_array(X: Any) -> np.ndarray:
     return _objects_as_numbers(X)
 
 
-def check_table_shape(shape: tuple[int, ...], n_labels: int) -> None:
+def check_table_shape(shape: tuple[int, ...], n_labels: int | None) -> None:
     if 0 in shape:
         raise ValueError(f"X is empty: its shape is {shape}")
     if len(shape) != 2:
         hint = "; for a single feature, use X.reshape(-1, 1)" if len(shape) == 1 else ""
         raise ValueError(f"X must be 2-D, rows by features; got shape {shape}{hint}")
-    if shape[0] != n_labels:
+    if n_labels is not None and shape[0] != n_labels:
         raise ValueError(
             f"X and labels have different lengths: {shape[0]} rows and {n_labels} labels"
         )
 
 
-def check_finite(X: np.ndarray, allow_nan: bool = False) -> None:
-    """Refuse NaN and infinity in a table, a cache-sized block at a time."""
-    if X.dtype.kind != "f":
-        return
-    along_memory = X.T if X.flags.f_contiguous else X
-    step = max(1, (1 << 18) // along_memory.shape[1])
-    for start in range(0, len(along_memory), step):
-        block = along_memory[start : start + step]
-        if b"\0" in np.isfinite(block).tobytes("A"):  # quicker than a reduction
-            bad = np.isinf(X) if allow_nan else ~np.isfinite(X)
-            if not bad.any():
-                return
-            row, column = np.unravel_index(bad.argmax(), X.shape)
-            _refuse_non_finite(X[row, column], row, column)
+def in_blocks(X: np.ndarray) -> list[np.ndarray]:
+    """A table's cells as cache-sized views along its memory, so that a scan needs no large copy."""
+    if X.size <= _BLOCK_CELLS:
+        return [X] if X.size else []
+    along_memory = X.T if X.flags.f_contiguous and X.shape[1] > 1 else X
+    step = max(1, _BLOCK_CELLS // along_memory.shape[1])
+    return [along_memory[start : start + step] for start in range(0, len(along_memory), step)]
 
 
 def as_floats(X: np.ndarray, may_shift: bool) -> np.ndarray:
-    """A finite table as aligned native float32 or float64.
+    """A table as aligned native float32 or float64.
 
     With `may_shift`, values that float64 would round, such as nanosecond timestamps, are first
     measured from their column's median, which keeps the digits that tell rows apart.
@@ -89,7 +98,7 @@ def as_floats(X: np.ndarray, may_shift: bool) -> np.ndarray:
 
 
 def as_canonical_csr(X: Any) -> Any:
-    """A sparse table as finite float64 CSR, indices sorted, with no repeated or zero entries."""
+    """A sparse table as float64 CSR, indices sorted, with no repeated or zero entries."""
     from scipy.sparse import csr_array
 
     csr = csr_array(X)  # may share the caller's arrays
@@ -98,27 +107,13 @@ def as_canonical_csr(X: Any) -> Any:
         csr = csr.copy()
         csr.sum_duplicates()
         csr.eliminate_zeros()
-    csr = csr.astype(np.float64, copy=False)
-    finite = np.isfinite(csr.data)
-    if not finite.all():
-        entry = finite.argmin()
-        row = np.searchsorted(csr.indptr, entry, side="right") - 1
-        _refuse_non_finite(csr.data[entry], row, csr.indices[entry])
-    return csr
-
-
-def _refuse_non_finite(value: float, *index: Any) -> NoReturn:
-    _refuse("NaN (a missing value)" if np.isnan(value) else "infinity", index)
-
-
-def _refuse(what: str, index: Any) -> NoReturn:
-    where = ", ".join(f"{axis} {i}" for axis, i in zip(("row", "column"), index, strict=False))
-    raise ValueError(f"X contains {what} at {where}")
+    return csr.astype(np.float64, copy=False)
 
 
 def _as_array(X: Any) -> np.ndarray:
     if isinstance(X, np.ndarray) and hasattr(X, "mask") and np.ma.is_masked(X):
-        _refuse("a masked (missing) value", np.argwhere(X.mask)[0])
+        # float64 would round large integers.
+        return np.where(X.mask, np.longdouble("nan") if X.dtype.kind in "iu" else np.nan, X.data)
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(X, pandas.DataFrame):
         X = _frame_values(X)
@@ -132,6 +127,29 @@ def _as_array(X: Any) -> np.ndarray:
     return np.asarray(X, dtype=object) if array.dtype.kind in "SU" else array
 
 
+def _stack_vectors(X: np.ndarray) -> np.ndarray:
+    """A column of vectors as a table, with NaN for a missing one. Anything else stays as it is."""
+    if X.shape[1:] not in ((), (1,)):
+        return X
+    cells = X.ravel().tolist()
+    first = next((cell for cell in cells if isinstance(cell, _VECTOR)), None)
+    if first is None:
+        return X
+    is_narrow = getattr(first, "dtype", None) == np.float32
+    blank = np.full(len(first), np.nan, np.float32 if is_narrow else np.float64)
+    for row, cell in enumerate(cells):
+        if not isinstance(cell, _VECTOR):
+            if np.ndim(cell) or not is_missing(cell):
+                raise BadCell(f"a {type(cell).__name__} among vectors", (row,))
+            cells[row] = blank
+        elif len(cell) != len(first):
+            raise ValueError(
+                f"X must have rows of equal length: the vector in row {row} has {len(cell)} "
+                f"values, and the first has {len(first)}"
+            )
+    return _as_array(cells)
+
+
 def _frame_values(frame: Any) -> np.ndarray:
     """A DataFrame's cells; its own choice of type would be slow objects or rounded integers."""
     dtypes = set(frame.dtypes)
@@ -139,8 +157,10 @@ def _frame_values(frame: Any) -> np.ndarray:
     if is_one_array or not frame.size or any(dtype.kind not in "biuf" for dtype in dtypes):
         return frame.to_numpy()
     values = frame.to_numpy(np.float64, na_value=np.nan)
-    if any(dtype.kind in "iu" for dtype in dtypes) and max(-values.min(), values.max()) >= 2**53:
-        return np.column_stack([column.to_numpy(np.longdouble) for _, column in frame.items()])
+    is_whole = [dtype.kind in "iu" for dtype in frame.dtypes]
+    if (np.abs(values[:, is_whole]) >= 2**53).any():
+        columns = [column.to_numpy(np.longdouble, na_value=np.nan) for _, column in frame.items()]
+        return np.column_stack(columns)
     return values
 
 
@@ -148,13 +168,18 @@ def _objects_as_numbers(X: np.ndarray) -> np.ndarray:
     number = (Real, Decimal, np.bool_)
     types = set(map(type, X.flat))
     if not all(issubclass(cell_type, number) for cell_type in types):
-        index, cell = next(item for item in np.ndenumerate(X) if not isinstance(item[1], number))
-        if isinstance(cell, str | bytes):
-            _refuse(f"text ({str(cell)[:40]!r})", index)
-        if np.ndim(cell) == 0 and is_missing(cell):
-            _refuse(f"a missing value ({cell})", index)
-        _refuse(f"a {type(cell).__name__}, not a real number,", index)
+        X = X.astype(object)
+        for index, cell in np.ndenumerate(X):
+            if isinstance(cell, number):
+                continue
+            if isinstance(cell, str | bytes):
+                raise BadCell(f"text ({str(cell)[:40]!r})", index)
+            if isinstance(cell, _VECTOR) or np.ndim(cell) or not is_missing(cell):
+                raise BadCell(f"a {type(cell).__name__}, not a real number,", index)
+            X[index] = np.nan
     try:
+        if {t for t in types if issubclass(t, number)} == {int} != types:
+            return X.astype(np.longdouble)  # integers and gaps: float64 would round large ones
         fits_int64 = types == {int} and max(-X.min(), X.max()) < 2**63
         return X.astype(np.int64 if fits_int64 else np.float64)
     except OverflowError:
@@ -162,16 +187,18 @@ def _objects_as_numbers(X: np.ndarray) -> np.ndarray:
 
 
 def _median_values(X: np.ndarray) -> np.ndarray:
+    if X.dtype.kind == "f":
+        X = np.where(np.isfinite(X), X, X[np.isfinite(X).argmax(axis=0), np.arange(X.shape[1])])
     return np.partition(X, len(X) // 2, axis=0)[len(X) // 2]
 
 
 def _narrow_long_doubles(X: np.ndarray, may_shift: bool) -> np.ndarray:
-    with np.errstate(over="ignore", under="ignore"):
+    with np.errstate(all="ignore"):
         narrow = X.astype(np.float64)
-        if may_shift and (narrow != X).any():
+        if may_shift and ((narrow != X) & ~np.isnan(X)).any():
             X = X - _median_values(X)
             narrow = X.astype(np.float64)
-    lost = np.isinf(narrow) | ((np.abs(narrow) < np.finfo(float).tiny) & (narrow != X))
+    lost = (np.isinf(narrow) | (np.abs(narrow) < np.finfo(float).tiny)) & (narrow != X)
     if lost.any():
-        _refuse("a number outside the range of float64", np.argwhere(lost)[0])
+        raise BadCell("a number outside the range of float64", np.argwhere(lost)[0])
     return narrow

@@ -8,24 +8,26 @@ import numpy as np
 
 from .._engine.contract import Blocks, Floats, Indices, Matrix
 from . import arrays
+from .labels import Groups
 
 _TILE = 256  # a tile and its mirror image stay in cache together
 
 
-def read_distances(X: Any, n_labels: int) -> np.ndarray:
-    """Check that `X` holds the distances among `n_labels` points."""
+def read_distances(X: Any, groups: Groups) -> np.ndarray:
+    """Check that `X` holds the distances among the labelled rows; those to noise may be unknown."""
+    n_labels, noise = groups.n_rows, groups.codes() < 0
     if arrays.is_sparse(X):
         raise ValueError("a precomputed matrix cannot be sparse: DBCV needs every distance")
     D = arrays.as_real_array(X)
     if D.ndim == 1 and n_labels:
-        _check_condensed(D, n_labels)
+        _check_condensed(D, noise)
         return D
     if D.size and (D.ndim != 2 or D.shape[0] != D.shape[1]):
         raise ValueError(
             f"the precomputed matrix is not square or condensed: its shape is {D.shape}"
         )
     arrays.check_table_shape(D.shape if D.ndim == 2 else (len(D), 1), n_labels)
-    _check_square(D)
+    _check_square(D, noise)
     return D
 
 
@@ -60,8 +62,8 @@ def _in_range(values: np.ndarray) -> bool:
     return values.min() >= 0 and float(values.max()) < math.inf
 
 
-def _first_out_of_range(values: np.ndarray) -> int:
-    return int(np.argmin((values >= 0) & (values <= np.finfo(np.float64).max)))
+def _out_of_range(values: np.ndarray) -> np.ndarray:
+    return ~((values >= 0) & (values <= np.finfo(np.float64).max) & np.isfinite(values))
 
 
 def _bad_entry(value: Any, row: Any, column: Any) -> ValueError:
@@ -69,22 +71,27 @@ def _bad_entry(value: Any, row: Any, column: Any) -> ValueError:
     return ValueError(f"the precomputed matrix contains {what} at row {row}, column {column}")
 
 
-def _check_condensed(D: np.ndarray, n: int) -> None:
+def _check_condensed(D: np.ndarray, noise: np.ndarray) -> None:
+    n = len(noise)
     if len(D) != n * (n - 1) // 2:
         raise ValueError(
             f"the precomputed matrix and labels have different lengths: {n} labels need a square "
             f"matrix or a condensed one of length {n * (n - 1) // 2}, not {len(D)}"
         )
+    starts = _row_start(np.arange(n, dtype=np.intp), n)
     for start in range(0, len(D), _TILE**2):
         block = D[start : start + _TILE**2]
         if not _in_range(block):
-            entry = start + _first_out_of_range(block)
-            starts = _row_start(np.arange(n), n)
-            row = starts.searchsorted(entry, side="right") - 1
-            raise _bad_entry(D[entry], row, entry - starts[row] + row + 1)
+            entries = start + np.flatnonzero(_out_of_range(block))
+            rows = starts.searchsorted(entries, side="right") - 1
+            columns = entries - starts[rows] + rows + 1
+            bad = np.isfinite(D[entries]) | ~(noise[rows] | noise[columns])
+            if bad.any():
+                first = bad.argmax()
+                raise _bad_entry(D[entries[first]], rows[first], columns[first])
 
 
-def _check_square(D: np.ndarray) -> None:
+def _check_square(D: np.ndarray, noise: np.ndarray) -> None:
     n = len(D)
     sample = D[:: 1 + n // 64, :: 1 + n // 61].astype(np.float64)
     sample = np.sort(sample[np.isfinite(sample) & (sample > 0)])
@@ -99,14 +106,18 @@ def _check_square(D: np.ndarray) -> None:
             if i == j:
                 np.fill_diagonal(upper, 0)
                 np.fill_diagonal(lower, 0)
-            _check_tile(upper, i, j)
+            if not _in_range(upper):
+                _excuse_noise(upper, lower, noise[i : i + _TILE, None] | noise[j : j + _TILE])
+                _check_tile(upper, i, j)
             if (upper != lower).any():
-                _check_tile(lower.T, j, i)
+                if not _in_range(lower):
+                    _excuse_noise(upper, lower, noise[i : i + _TILE, None] | noise[j : j + _TILE])
+                    _check_tile(lower.T, j, i)
                 _check_mirrored(upper, lower, i, j, rounding, typical)
 
     # The diagonal is never used, but a large one is the mark of a similarity matrix.
     diagonal = D.diagonal().astype(np.float64)
-    bad = ~(np.abs(diagonal) <= 0.01 * typical)
+    bad = ~(np.abs(diagonal) <= 0.01 * typical) & (np.isfinite(diagonal) | ~noise)
     if bad.any():
         i = int(bad.argmax())
         if not 0 < diagonal[i] < math.inf:
@@ -117,9 +128,14 @@ def _check_square(D: np.ndarray) -> None:
         )
 
 
+def _excuse_noise(upper: np.ndarray, lower: np.ndarray, of_noise: np.ndarray) -> None:
+    unknown = of_noise & ~(np.isfinite(upper) & np.isfinite(lower))
+    upper[unknown] = lower[unknown] = 0
+
+
 def _check_tile(tile: np.ndarray, top: int, left: int) -> None:
     if not _in_range(tile):
-        i, j = divmod(_first_out_of_range(tile), tile.shape[1])
+        i, j = np.argwhere(_out_of_range(tile))[0]
         raise _bad_entry(tile[i, j], top + i, left + j)
 
 

@@ -53,7 +53,7 @@ def test_scaling_by_a_power_of_two_changes_no_bit(data, power):
 
 
 @seeded
-@given(clusterings(), st.permutations([-7, 0, 3, 1000, 10**15]))
+@given(clusterings(), st.permutations([7, 0, 3, 1000, 10**15]))
 def test_renaming_changes_no_bit(data, names):
     X, labels = data
     assert dbcv_score(X, np.array([*names, -1])[labels]) == dbcv_score(X, labels)
@@ -133,7 +133,7 @@ def test_fewer_than_two_clusters_gives_zero_and_says_why(labels, why, n_labels):
         ("ties", ["random", 1]),
         ("n_jobs", [0, 1.5, "2", True]),
         ("dimension", [0, -1, 1e-20, np.nan, np.inf, "2", True]),
-        ("noise_label", [0.5, np.nan, [-1]]),
+        ("noise_label", [0.5, np.inf, [[-1]]]),
         ("progress", ["no"]),
         ("per_cluster_scores", ["no"]),
         ("per_cluster", [True]),

@@ -8,7 +8,6 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from dbcvrev import dbcv_score
 from dbcvrev._distances.metrics import _ALIASES, BOOLEAN, resolve_metric
-from dbcvrev._distances.spaces import make_space
 from dbcvrev._options import Options
 from dbcvrev._score import evaluate
 from reference.definition import dbcv, distances
@@ -131,10 +130,22 @@ def test_nan_euclidean_alone_takes_nan(clustered):
     assert abs(dbcv_score(X, labels, metric="nan_euclidean") - expected) <= 1e-10
 
 
-def test_proportional_rows_under_jensenshannon(positive):
-    X = positive[0][0] * np.arange(1.0, 41)[:, None]
-    rows = np.arange(len(X))
-    assert make_space(X, resolve_metric("js", {}), rows, False).within(rows).max() < 1e-7
+@pytest.mark.parametrize("metric", ["cosine", "correlation", "jensenshannon"])
+@pytest.mark.parametrize("d", [3, 100])
+@pytest.mark.parametrize("duplicates", ["collapse", "skip"])
+def test_proportional_rows_are_duplicates(metric, d, duplicates):
+    rng = np.random.default_rng(d)
+    labels = np.arange(60) % 2
+    shapes = rng.integers(1, 30, (20, d)) + 40 * np.eye(d, dtype=int)[labels[:20]]
+    twins = np.tile(shapes, (3, 1))
+    counts = twins * rng.choice([1, 3, 5, 7, 11], (60, 1))
+    for params in [{}] if metric == "jensenshannon" else [{}, {"w": rng.random(d)}]:
+        options = {"metric": metric, "duplicates": duplicates, **params}
+        expected = dbcv(twins, labels, **options).score
+        for dtype in (int, np.float32):
+            assert abs(dbcv_score(counts.astype(dtype), labels, **options) - expected) <= 1e-10
+    if metric == "cosine":
+        assert not distances(counts, twins, metric).diagonal().any()
 
 
 @pytest.mark.parametrize("alias", _ALIASES)

@@ -72,6 +72,7 @@ def test_no_second_copy(clustered, peak_bytes, dtype, shape):
 )
 def test_a_bad_entry_is_named(clustered, row, column, value, what):
     X, labels = clustered(n=300)
+    labels[[row, column]] = 0
     D = squareform(pdist(X))
     D[row, column] = value
     for matrix in [D, D[np.triu_indices(300, 1)]] if row < column else [D]:
