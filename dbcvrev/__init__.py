@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from ._disco import disco_samples, disco_score
 from ._external import entropy_score, purity_score
 from ._score import dbcv_score
 
@@ -20,6 +21,8 @@ __all__ = [
     "dbcv_report",
     "dbcv_score",
     "dbcv_scorer",
+    "disco_samples",
+    "disco_score",
     "entropy_score",
     "make_dbcv_scorer",
     "purity_score",

@@ -23,6 +23,13 @@ include "stages/ordering.pxi"
 include "stages/sparseness.pxi"
 include "stages/separation.pxi"
 include "stages/measurement.pxi"
+# The hierarchy of all rows, and DISCO
+include "hierarchy/nearest.pxi"
+include "hierarchy/foreign.pxi"
+include "hierarchy/boruvka.pxi"
+include "hierarchy/streaming.pxi"
+include "hierarchy/tournament.pxi"
+include "hierarchy/disco.pxi"
 # For dbcvrev.utils
 include "utils/condensed.pxi"
 include "utils/neighbours.pxi"

@@ -1,0 +1,125 @@
+"""DISCO, a density-based silhouette that also judges the noise rows."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ._distances.metrics import Metric
+from ._distances.spaces import read_data
+from ._engine.contract import Floats, Indices, Points
+from ._engine.hierarchy import Hierarchy, build_hierarchies
+from ._engine.threads import Team
+from ._input.labels import group_rows
+from ._input.noise import NOT_GIVEN
+from ._options import check_n_jobs
+
+
+def disco_score(
+    X: Any,
+    labels: Any,
+    *,
+    min_points: int = 5,
+    noise_label: Any = NOT_GIVEN,
+    n_jobs: int | None = -1,
+) -> float:
+    """Score a clustering, noise included, by DISCO: the mean of `disco_samples`.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_samples, n_features)
+        Real, finite coordinates. Distances are Euclidean. Never modified.
+    labels : array-like of shape (n_samples,)
+        Each row's cluster: integers, whole floats, strings or a pandas categorical.
+    min_points : int, default=5
+        A row's density is read from its distance to this nearest row, counting itself.
+    noise_label : optional
+        The label or labels of noise, as in `dbcv_score`. By default, every negative label.
+    n_jobs : int or None, default=-1
+        Threads to use at most: -1 is every core, -2 all but one, None one. The result does not
+        depend on it.
+
+    Returns
+    -------
+    score : float
+        From -1 to 1; higher is better. All noise gives -1, and one cluster without noise 0.
+
+    Raises
+    ------
+    ValueError
+        For bad input or options, naming the cause and, where there is one, the row.
+
+    References
+    ----------
+    Beer, Krieger, Weber, Ritzert, Assent and Plant, "Internal Evaluation of Density-Based
+    Clusterings with Noise", ICLR 2026.
+
+    Examples
+    --------
+    >>> disco_score([[0], [1], [5], [6]], [0, 0, 1, 1], min_points=2)
+    0.75
+    """
+    scores = disco_samples(X, labels, min_points=min_points, noise_label=noise_label, n_jobs=n_jobs)
+    return float(scores.mean())
+
+
+def disco_samples(
+    X: Any,
+    labels: Any,
+    *,
+    min_points: int = 5,
+    noise_label: Any = NOT_GIVEN,
+    n_jobs: int | None = -1,
+) -> Floats:
+    """Each row's DISCO, from -1 to 1. The parameters are those of `disco_score`.
+
+    A clustered row scores high if it is better connected to its own cluster than to any other. A
+    noise row scores high if it is sparser than every cluster and connected to none.
+
+    Examples
+    --------
+    >>> disco_samples([[0], [1], [5], [6], [16]], [0, 0, 1, 1, -1], min_points=2).tolist()
+    [0.75, 0.75, 0.75, 0.75, 0.9]
+    """
+    n_jobs = check_n_jobs(n_jobs)
+    if not isinstance(min_points, Integral) or isinstance(min_points, bool) or min_points < 1:
+        raise ValueError(f"min_points must be a positive integer; got {min_points!r}")
+    groups = group_rows(labels, noise_label)
+    X = read_data(X, Metric("euclidean", {}), groups.n_rows)
+    if min_points > groups.n_rows:
+        raise ValueError(f"min_points is {min_points}, but X has only {groups.n_rows} rows")
+    codes = groups.codes()
+    (hierarchy,) = build_hierarchies(Points(X, "euclidean"), len(codes), [min_points], n_jobs)
+    return disco_of_rows(hierarchy, codes)
+
+
+def disco_of_rows(hierarchy: Hierarchy, codes: Indices) -> Floats:
+    """Each row's DISCO on a ready hierarchy. Clusters are numbered from 0, and noise is -1."""
+    codes = np.array(codes, np.intp)
+    if codes.shape != hierarchy.scaled_cores.shape:
+        raise ValueError(f"{len(codes)} labels do not fit {len(hierarchy.scaled_cores)} rows")
+    noise = codes < 0
+    n_noise, n_codes = np.count_nonzero(noise), codes.max() + 1
+    if n_noise == len(codes):
+        return np.full(len(codes), -1.0)
+    rivals, n_rivals = codes, n_codes
+    if codes.min(where=~noise, initial=n_codes) == n_codes - 1:  # one cluster
+        if not n_noise:
+            return np.zeros(len(codes))
+        rivals, n_rivals = np.where(noise, noise.cumsum(), 0), n_noise + 1
+    scores = hierarchy.dendrogram.clustered_scores(rivals, n_rivals, Team(1))
+    if n_noise:
+        scores[noise] = _noise_scores(hierarchy, codes, noise)
+    return scores
+
+
+def _noise_scores(hierarchy: Hierarchy, codes: Indices, noise: np.ndarray) -> Floats:
+    cores = hierarchy.scaled_cores
+    loosest = np.zeros(codes.max() + 2)  # each cluster's largest core distance; the last is noise
+    np.maximum.at(loosest, codes, cores)
+    loosest[-1] = -1
+    own, limit = cores[noise], loosest.max()
+    sparser = np.divide(
+        own - limit, np.maximum(own, limit), out=np.zeros_like(own), where=own != limit
+    )
+    return np.minimum(sparser, hierarchy.dendrogram.least_contrasts(loosest[codes])[noise])
