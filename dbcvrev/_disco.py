@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from ._distances.metrics import Metric
-from ._distances.spaces import read_data
+from ._distances.resolution import SPAN, find_lost_gap
 from ._engine.contract import Floats, Indices, Points
 from ._engine.hierarchy import Hierarchy, build_hierarchies
 from ._engine.threads import Team
+from ._input.arrays import check_table_shape
 from ._input.labels import group_rows
 from ._input.noise import NOT_GIVEN
+from ._input.table import check_labels_left_out, read_table
 from ._options import check_n_jobs
 
 
@@ -85,12 +86,24 @@ def disco_samples(
     if not isinstance(min_points, Integral) or isinstance(min_points, bool) or min_points < 1:
         raise ValueError(f"min_points must be a positive integer; got {min_points!r}")
     groups = group_rows(labels, noise_label)
-    X = read_data(X, Metric("euclidean", {}), groups.n_rows)
+    points = Points(read_table(X), "euclidean")  # noise is scored, so it must be finite too
+    check_table_shape(points.X.shape, groups.n_rows)
+    check_labels_left_out(X, points.X, labels, groups)
     if min_points > groups.n_rows:
         raise ValueError(f"min_points is {min_points}, but X has only {groups.n_rows} rows")
     codes = groups.codes()
-    (hierarchy,) = build_hierarchies(Points(X, "euclidean"), len(codes), [min_points], n_jobs)
+    (hierarchy,) = build_hierarchies(points, len(codes), [min_points], n_jobs)
+    _check_gaps(points, hierarchy, codes)
     return disco_of_rows(hierarchy, codes)
+
+
+def _check_gaps(points: Points, hierarchy: Hierarchy, codes: Indices) -> None:
+    """Gaps too small for float64 beside the largest value are harmless only within a cluster."""
+    if lost := find_lost_gap(points, np.arange(len(codes))):
+        tiny = hierarchy.scaled_weights < np.ldexp(lost.largest, -SPAN - hierarchy.exponent)
+        one, other = codes[hierarchy.ends[tiny]].T
+        if ((one != other) | (one < 0)).any():
+            raise lost.error()
 
 
 def disco_of_rows(hierarchy: Hierarchy, codes: Indices) -> Floats:

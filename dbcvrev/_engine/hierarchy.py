@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .choice import kernels
-from .contract import Floats, Indices, Space
+from .contract import Floats, Indices, Points, Space
 from .measure import MOST_ROWS
 from .sources import source_for
 from .threads import Team, thread_count
@@ -63,12 +63,17 @@ def build_hierarchies(
         source = source_for(space, rows, team)
         distances = source.create()
         trees = None
-        if isinstance(distances, kernels().Coordinates) and space[0].shape[1] <= MOST_TREE_FEATURES:
+        if suits_kd_tree(space):
             trees = _by_kd_tree(distances, rows, ranks, team)
         trees = trees or _by_all_pairs(distances, rows, ranks, team)
     if not all(np.isfinite(weights).all() for _, weights, _ in trees):
         raise ValueError("X changed while it was being read")
     return [Hierarchy(*tree, source.exponent) for tree in trees]
+
+
+def suits_kd_tree(space: Space) -> bool:
+    X = space.X if isinstance(space, Points) else None
+    return isinstance(X, np.ndarray) and X.shape[1] <= MOST_TREE_FEATURES
 
 
 Tree = tuple[Indices, Floats, Floats]  # ends, weights, core distances

@@ -72,6 +72,21 @@ def test_any_scale(clustered, scale):
     np.testing.assert_array_equal(disco_samples(X * scale, labels), disco_samples(X, labels))
 
 
+def test_gaps_that_float64_loses_are_refused_where_they_count(clustered):
+    X, labels = clustered()
+    with pytest.raises(ValueError, match="orders of magnitude"):
+        disco_score(np.vstack([X, [1e300, 0, 0]]), [*labels, -1])
+    X[np.flatnonzero(labels == 0)[:6]] = np.arange(6)[:, None] * 1e-300
+    check(X, labels)
+
+
+def test_a_column_of_labels_is_refused(clustered):
+    X, labels = clustered()
+    frame = pd.DataFrame(X).assign(cluster=labels)
+    with pytest.raises(ValueError, match="holds the labels"):
+        disco_score(frame, frame["cluster"])
+
+
 def test_forms_of_input(clustered):
     X, labels = clustered()
     expected = disco_samples(X, labels)

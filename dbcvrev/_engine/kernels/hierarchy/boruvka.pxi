@@ -10,7 +10,7 @@ cdef inline int find_root(int* parent, int member) noexcept nogil:
 
 @cython.final
 cdef class IndexedRows:
-    """A kd-tree of the first `count` rows."""
+    """A kd-tree of some rows, which are its members."""
 
     cdef Coordinates points
     cdef KDTree tree
@@ -41,14 +41,13 @@ cdef class IndexedRows:
         """For a part of the members, set `cores[t]` to the squared `ranks[t]`-th least distance."""
         cdef Arena arena = Arena()
         cdef Pulse pulse = Pulse(self.team)
-        cdef index depth = max(ranks), panels = self.tree.slot_count // PANEL, panel, t, lane, member
+        cdef index depth = max(ranks), panels = self.tree.slot_count // PANEL
+        cdef index panel, seen, t, lane, member
         cdef double* shortlist = arena.doubles(depth * PANEL)
         with nogil:
             for panel in range(part * panels // parts, (part + 1) * panels // parts):
-                pulse.beat(
-                    find_nearest(self.tree, panel * PANEL, shortlist, depth) * (self.tree.d + depth),
-                    0,
-                )
+                seen = find_nearest(self.tree, panel * PANEL, shortlist, depth)
+                pulse.beat(seen * (self.tree.d + depth), 0)
                 for lane in range(PANEL):
                     member = self.tree.member[panel * PANEL + lane]
                     for t in range(ranks.shape[0] if member >= 0 else 0):

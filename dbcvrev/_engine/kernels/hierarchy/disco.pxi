@@ -1,7 +1,7 @@
 # What DISCO needs from a hierarchy, for any labels, without visiting pairs. See docs/disco.md.
 #
 # At each merge the smaller group is a *branch* of the larger, and a group goes by its first row.
-# Rows are laid out so that a group is a run of *places*: that row, then its branches as they joined.
+# Rows are laid out so that a group is a run of *places*: that row, then each branch in turn.
 
 cdef struct Branch:
     double height  # at which it joins its trunk
