@@ -1,6 +1,5 @@
 """The pictures of a report and of a search. Users' text is drawn as typed, never as TeX."""
 
-from itertools import product
 from numbers import Real
 from typing import Any
 
@@ -9,14 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.textpath import text_to_path
 
 from .._engine.contract import Floats
 from .._evaluation import Evaluation
 from .projection import Projection
-from .report import printable
+from .text import printable
 
 _AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 # No white or grey in the scale: those are the page and the noise.
@@ -30,18 +30,31 @@ _PAIR = {"color": "black", "markerfacecolor": "none", "path_effects": _HALO, "zo
 _SPARSENESS: dict[str, Any] = _PAIR | {"marker": "o", "markersize": 8}
 _SEPARATION: dict[str, Any] = _PAIR | {"marker": "x", "markersize": 6, "linestyle": ":"}
 _MAX_TICKS = 12
-_DIRECTIONS = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
+_BOLD_CLUSTERS = 3  # the pairs of any more are drawn finely, or they would hide the rows
+_FINE: dict[str, Any] = {
+    "linewidth": 0.5,
+    "markersize": 4,
+    "markeredgewidth": 0.6,
+    "path_effects": [],
+}
+_NAME_SIZES = (6, 9)  # in points
+_GUTTER = 0.35  # of the width of the axes; names shrink to fit it, as far as they can
 
 
 def plot_points(
-    projection: Projection, found: Evaluation, marked: dict[int, str], title: str, ax: Axes | None
+    projection: Projection,
+    found: Evaluation,
+    measure: str,
+    values: Floats,
+    marked: dict[int, str],
+    title: str,
+    ax: Axes | None,
 ) -> Axes:
-    """Draw every row, and the deciding pairs of the `marked` clusters."""
+    """Draw every row by its value, grey for NaN, and the pairs that decide `marked` clusters."""
     ax = _axes(ax, title)
     points = projection.points
-    shades = np.rint(_VALIDITY(found.validity) * (_SHADES.N - 1)).astype(int)
-    # Noise has code -1 and so reads the entry appended here.
-    row_shades = np.append(np.where(found.sizes > 1, shades, _SHADES.N), _SHADES.N)[found.codes]
+    shades = np.rint(_VALIDITY(values).data * (_SHADES.N - 1))
+    row_shades = np.nan_to_num(shades, nan=_SHADES.N).astype(int)
     dot: dict[str, Any] = {"linestyle": "", "marker": "o", "markeredgewidth": 0}
     size = np.clip(200 / np.sqrt(len(points)), 1, 5)
     # A line of markers for each shade draws far faster than `scatter`. The worst go on top.
@@ -49,24 +62,26 @@ def plot_points(
         colour = _NOISE_GREY if shade == _SHADES.N else _SHADES(shade)
         x, y = points[row_shades == shade].T
         ax.plot(x, y, color=colour, markersize=size, rasterized=len(points) > 10_000, **dot)
+    weight = _FINE if len(marked) > _BOLD_CLUSTERS else {}
+    sparseness, separation = _SPARSENESS | weight, _SEPARATION | weight
     for at in marked:
-        ax.plot(*points[found.sparseness_rows[at]].T, **_SPARSENESS)
-        ax.plot(*points[found.separation_rows[at]].T, **_SEPARATION)
+        ax.plot(*points[found.sparseness_rows[at]].T, **sparseness)
+        ax.plot(*points[found.separation_rows[at]].T, **separation)
 
     key = []
     if marked:
-        key.append(Line2D([], [], label="sparseness pair", **_SPARSENESS))
-        key.append(Line2D([], [], label="separation pair", **_SEPARATION))
+        key.append(Line2D([], [], label="sparseness pair", **sparseness))
+        key.append(Line2D([], [], label="separation pair", **separation))
     if (row_shades == _SHADES.N).any():
         key.append(Line2D([], [], label="noise", color=_NOISE_GREY, **dot))
     _add_key(ax, key, "Marked" if marked else None, len(marked), found)
     _name_axes(ax, *projection.names)
     if not projection.has_units:
         ax.set(xticks=[], yticks=[])
+    _add_colour_bar(ax, measure)
+    _name_points(ax, [(name, points[found.sparseness_rows[at, 0]]) for at, name in marked.items()])
     if projection.isometric:
         ax.set_aspect("equal", adjustable="datalim")
-    _add_validity_bar(ax)
-    _name_points(ax, [(name, points[found.sparseness_rows[at, 0]]) for at, name in marked.items()])
     return ax
 
 
@@ -92,7 +107,7 @@ def plot_clusters(found: Evaluation, marked: dict[int, str], title: str, ax: Axe
     even = "validity 0: good clusters lie below"
     key = ax.plot(ax.get_xlim(), ax.get_xlim(), "--", color="0.5", zorder=1, label=even)
     _add_key(ax, key, "Named", len(marked), found)
-    _add_validity_bar(ax)
+    _add_colour_bar(ax, "cluster validity")
     _name_points(ax, [(name, measures[at]) for at, name in marked.items()])
     return ax
 
@@ -195,8 +210,8 @@ def _say(ax: Axes, message: str) -> Axes:
     return ax
 
 
-def _add_validity_bar(ax: Axes) -> None:
-    ax.figure.colorbar(ScalarMappable(_VALIDITY, _SHADES), ax=ax, label="cluster validity")
+def _add_colour_bar(ax: Axes, measure: str) -> None:
+    ax.figure.colorbar(ScalarMappable(_VALIDITY, _SHADES), ax=ax, label=measure)
 
 
 def _add_key(ax: Axes, key: list[Line2D], verb: str | None, count: int, found: Evaluation) -> None:
@@ -217,33 +232,45 @@ def _add_key(ax: Axes, key: list[Line2D], verb: str | None, count: int, found: E
 
 
 def _name_points(ax: Axes, names: list[tuple[str, Floats]]) -> None:
-    """Write each name at the nearest spot that covers no named point and no other name."""
-    ax.autoscale_view()
-    ax.apply_aspect()
-    # Work in typographic points, the unit of text.
-    to_points = Affine2D().scale(72 / ax.figure.dpi)
-    frame = ax.bbox.transformed(to_points)
-    origins = [(ax.transData + to_points).transform(point) for _, point in names]
-    taken = [Bbox([origin - 7, origin + 7]) for origin in origins]
-    for (name, point), origin in zip(names, origins, strict=True):
-        text = _shorten(name)
-        half = np.array([3.3 * len(text) + 3, 7])
-        for gap, direction in product(range(12, 80, 8), _DIRECTIONS):
-            centre = np.clip(origin + direction * (half + gap), frame.min + half, frame.max - half)
-            box = Bbox([centre - half, centre + half])
-            if not box.count_overlaps(taken):
-                break
-        taken.append(box)
+    """List the names in a gutter right of the data, each with a hairline to its point."""
+    names = sorted((n for n in names if np.isfinite(n[1]).all()), key=lambda name: name[1][1])
+    if not names:
+        return
+    width = ax.bbox.width * 72 / ax.figure.dpi
+    texts = [_shorten(name) for name, _ in names]
+    ems = max(map(_text_width, texts)) + 2
+    size = np.clip(_GUTTER * width / ems, *_NAME_SIZES)
+    gutter = min(ems * size / width, 2 * _GUTTER)
+    _widen(ax, 1 / (1 - gutter))
+    for place, (text, (_, point)) in enumerate(zip(texts, names, strict=True)):
         ax.annotate(
             text,
             tuple(point),
-            tuple(centre - origin),
-            textcoords="offset points",
-            horizontalalignment="center",
+            (1 - gutter + size / width, (place + 0.5) / len(names)),
+            textcoords="axes fraction",
             verticalalignment="center",
-            arrowprops={"arrowstyle": "-", "linewidth": 0.6, "shrinkA": 0},
-            bbox={"boxstyle": "round,pad=0.15", "color": "white", "alpha": 0.85},
-            zorder=4,
+            fontsize=size,
+            arrowprops={"arrowstyle": "-", "linewidth": 0.4, "color": "0.6", "relpos": (0, 0.5)},
+            zorder=1.5,  # the hairlines pass under the points
             in_layout=False,
             **_AS_TYPED,
         )
+
+
+def _widen(ax: Axes, factor: float) -> None:
+    """Extend the x axis to the right, on whatever scale it has."""
+    scale = ax.xaxis.get_transform()
+    left, right = scale.transform(ax.get_xlim())
+    with np.errstate(over="ignore"):
+        end = min(scale.inverted().transform([left + (right - left) * factor])[0], 1e305)
+    if ax.get_autoscalex_on():  # an equal aspect may yet move the limits
+        ax.update_datalim([(end, 0)], updatey=False)
+        ax.autoscale_view()
+    else:
+        ax.set_xlim(right=end)
+
+
+def _text_width(text: str) -> float:
+    """In units of the font's size."""
+    font = FontProperties(size=10)
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 10

@@ -1,6 +1,6 @@
 """Why a clustering has its score. Tables and plots are made, and their libraries loaded, on use."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._evaluation import Evaluation
 from .._input.labels import Groups, group_rows
 from .._input.noise import NOT_GIVEN
 from .._options import Duplicates, MetricLike, Options, Ties
-from .._score import Evaluation, evaluate, warn_if_undefined
+from .._score import evaluate, warn_if_undefined
+from .text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,16 +40,16 @@ class DBCVReport:
     """
 
     def __init__(
-        self, evaluation: Evaluation, X: Any, metric: Any, shuffled_scores: Any = ()
+        self, evaluation: Evaluation, X: Any, options: Options, shuffled_scores: Any = ()
     ) -> None:
-        self._evaluation, self._X, self._metric = evaluation, X, str(metric).lower()
+        self.evaluation, self._X, self._options = evaluation, X, options
         self.score = evaluation.score
         self.n_rows, self.n_clusters = evaluation.n_rows, evaluation.n_clusters
         self.shuffled_scores: NDArray[np.float64] = np.array(shuffled_scores, dtype=float)
 
     @property
     def noise_share(self) -> float:
-        sizes = self._evaluation.sizes
+        sizes = self.evaluation.sizes
         return float((self.n_rows - sizes[sizes > 1].sum()) / self.n_rows)
 
     @property
@@ -68,7 +70,7 @@ class DBCVReport:
         """
         import pandas as pd
 
-        found = self._evaluation
+        found = self.evaluation
         index = pd.Index(found.labels, name="cluster", tupleize_cols=False)
         nearest = pd.Series(index[found.nearest], index=index)
         if (found.nearest < 0).any():
@@ -86,23 +88,44 @@ class DBCVReport:
         }
         return pd.DataFrame(columns, index=index)
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the points by their cluster's validity, and the pairs that decide the costliest.
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        coordinates: Any = None,
+        n_marked: int = _SUMMARY_CLUSTERS,
+        feature_names: Sequence[Any] | None = None,
+    ) -> "Axes":
+        """Draw every row, and the pairs that decide the costliest clusters.
 
         Parameters
         ----------
         ax : matplotlib.axes.Axes, optional
             Where to draw; by default a new figure.
+        coordinates : array-like of shape (n_rows, 2), optional
+            Your own layout, such as UMAP's, in the order of ``X``. By default ``X`` is projected.
+        n_marked : int, default=10
+            How many of the costliest clusters to mark and name.
+        feature_names : sequence of str, optional
+            Names for the columns of `coordinates`, or else of ``X``; by default a table's own.
 
         Returns
         -------
         matplotlib.axes.Axes
         """
         from .plots import plot_points
-        from .projection import project
+        from .projection import project, read_layout
 
-        projection = project(self._X, self._metric)
-        return plot_points(projection, self._evaluation, self._costliest(), self._headline(), ax)
+        found = self.evaluation
+        if not isinstance(n_marked, Integral) or n_marked < 0:
+            raise ValueError(f"n_marked must be an integer, 0 or more, not {n_marked!r}.")
+        if coordinates is None:
+            layout = project(self._X, self._options.distance.name, feature_names, found.codes < 0)
+        else:
+            layout = read_layout(coordinates, self._X, found.n_rows, feature_names)
+        validity = np.where(found.sizes > 1, found.validity, np.nan)
+        shading = "cluster validity", np.append(validity, np.nan)[found.codes]
+        return plot_points(layout, found, *shading, self._costliest(n_marked), self._headline(), ax)
 
     def plot_clusters(self, ax: "Axes | None" = None) -> "Axes":
         """Draw each cluster's sparseness against its separation.
@@ -118,7 +141,7 @@ class DBCVReport:
         """
         from .plots import plot_clusters
 
-        return plot_clusters(self._evaluation, self._costliest(), self._headline(), ax)
+        return plot_clusters(self.evaluation, self._costliest(), self._headline(), ax)
 
     def __repr__(self) -> str:
         table = self._summary_table()
@@ -140,17 +163,17 @@ class DBCVReport:
 
     def _costs(self) -> NDArray[np.float64]:
         """How far each cluster keeps the score below 1."""
-        found = self._evaluation
+        found = self.evaluation
         return found.sizes / found.n_rows * (1 - found.validity)
 
-    def _costliest(self) -> dict[int, str]:
+    def _costliest(self, count: int = _SUMMARY_CLUSTERS) -> dict[int, str]:
         """The position and printable label of the scored clusters that cost most, in that order."""
-        scored = np.flatnonzero(self._evaluation.nearest >= 0)
+        scored = np.flatnonzero(self.evaluation.nearest >= 0)
         order = scored[np.argsort(-self._costs()[scored], kind="stable")]
-        return {int(at): self._name(at) for at in order[:_SUMMARY_CLUSTERS]}
+        return {int(at): self._name(at) for at in order[:count]}
 
     def _name(self, position: int) -> str:
-        return printable(self._evaluation.labels[position])
+        return printable(self.evaluation.labels[position])
 
     def _headline(self) -> str:
         clusters = f"{self.n_clusters:,} cluster{'' if self.n_clusters == 1 else 's'}"
@@ -163,7 +186,7 @@ class DBCVReport:
             low, high = self.score_range
             count = len(self.shuffled_scores)
             remarks.append(f"Over {count:,} shuffles of the rows: {low:.4f} to {high:.4f}")
-        if singletons := len(self._evaluation.sizes) - self.n_clusters:
+        if singletons := len(self.evaluation.sizes) - self.n_clusters:
             remarks.append(f"Clusters of one row, counted as noise: {singletons:,}")
         if self.n_clusters < 2:
             return [*remarks, "With fewer than two clusters there is no separation; DBCV is 0."]
@@ -172,7 +195,7 @@ class DBCVReport:
         return [*remarks, f"{shown} (score = 1 - noise share - costs):"]
 
     def _summary_table(self) -> list[tuple[str, ...]]:
-        found, costs = self._evaluation, self._costs()
+        found, costs = self.evaluation, self._costs()
         header = (
             "cluster", "size", "validity", "cost",
             "sparseness", "(rows)", "separation", "(rows)", "nearest",
@@ -192,11 +215,6 @@ class DBCVReport:
             for at, name in self._costliest().items()
         ]
         return [header, *rows] if rows else []
-
-
-def printable(value: Any) -> str:
-    """`value` as typed, with line breaks and terminal control codes spelled out."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(value))
 
 
 def _html_cell(text: str, tag: str) -> str:
@@ -251,7 +269,7 @@ def dbcv_report(
     warn_if_undefined(evaluation)
     shuffles = _shuffles(evaluation, n_shuffles, random_state) if n_shuffles else ()
     scores = [evaluate(X, groups, options).score for groups in shuffles]
-    return DBCVReport(evaluation, X, metric, scores)
+    return DBCVReport(evaluation, X, options, scores)
 
 
 def _shuffles(found: Evaluation, count: int, random_state: Any) -> Iterator[Groups]:

@@ -217,7 +217,7 @@ class _Job:
 def _explain(clustering: Clustering, **overrides: Any) -> DBCVReport:
     options = replace(clustering.options, **overrides)
     evaluation = evaluate(clustering.space, clustering.labels, options)
-    return DBCVReport(evaluation, clustering.space, options.metric)
+    return DBCVReport(evaluation, clustering.space, options)
 
 
 def _try_candidate(job: _Job, params: Row, in_worker: bool) -> tuple[Row, Winner | None]:

@@ -82,7 +82,7 @@ main.add_command(tune)
 def score(per_cluster_scores: bool, as_json: bool, **options: Any) -> None:
     """Print the DBCV score of the clustering in FILE."""
     data, report = _report(options)
-    found = report._evaluation
+    found = report.evaluation
     facts = output.counts(report) | output.sources(data) | output.agreement(data)
     validity = {}
     if per_cluster_scores:
@@ -122,16 +122,10 @@ def explain(
     data, report = _report(options, n_shuffles=shuffles, random_state=seed)
     if plot:
         from matplotlib.figure import Figure
-        from pandas import DataFrame
 
-        if data.X.ndim == 2:  # so that the axes bear the columns' names
-            named = DataFrame(data.X, columns=data.columns, copy=False)
-            report = DBCVReport(
-                report._evaluation, named, options["metric"], report.shuffled_scores
-            )
         figure = Figure(figsize=(14, 6), layout="constrained")
         left, right = figure.subplots(1, 2, width_ratios=(4, 3))
-        report.plot(left)
+        report.plot(left, feature_names=data.columns if data.X.ndim == 2 else None)
         report.plot_clusters(right)
         with output.writing(plot, force) as draft:
             figure.savefig(draft, dpi=120)

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from scipy import sparse
 from scipy.spatial.distance import cdist, pdist
 
@@ -120,3 +121,63 @@ def test_only_the_costliest_of_many_clusters_are_marked(drawn_texts):
     assert "Marked: the 10 costliest clusters" in drawn_texts(ax)
     worst = report.to_frame()["validity"].nsmallest(10).index
     assert {text.get_text() for text in ax.texts} == set(worst.astype(str))
+
+
+def drawn_rows(ax):
+    return np.vstack([line.get_xydata() for line in ax.lines if line.get_linestyle() == "None"])
+
+
+def test_rows_are_drawn_on_the_layout_given(blobs, drawn_texts):
+    X, y = blobs
+    layout = pd.DataFrame(X[:, ::-1] + 100, columns=["$umap", "two"])
+    report = dbcv_report(pdist(X), y, **PRECOMPUTED)
+    ax = report.plot(coordinates=layout, n_marked=0)
+    assert sorted(drawn_rows(ax).tolist()) == sorted(layout.to_numpy().tolist())
+    assert {"$umap", "two"} <= set(drawn_texts(ax))
+    assert not ax.texts
+    assert "b" in drawn_texts(report.plot(coordinates=X, feature_names=["a", "b"]))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda layout: layout[1:], r"shape \(120, 2\)"),
+        (lambda layout: layout.assign(third=0), r"shape \(120, 2\)"),
+        (lambda layout: layout.astype(str), "coordinates contains text"),
+        (lambda layout: layout[::-1], "another order"),
+    ],
+)
+def test_a_layout_that_does_not_fit_is_refused(blobs, spoil, message):
+    X, y = blobs
+    with pytest.raises(ValueError, match=message):
+        dbcv_report(pd.DataFrame(X), y).plot(coordinates=spoil(pd.DataFrame(X)))
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("form", ["flat", "wide", "sparse", "precomputed"])
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_noise_rows_that_are_not_finite_are_left_out(blobs, drawn_texts, form, value):
+    X, y = blobs
+    data = {"flat": X, "precomputed": cdist(X, X)}.get(form, in_five_features(X))
+    data[:5, 1], y[:5] = value, -1
+    if form == "precomputed":
+        data[:5], data[:, :5] = value, value
+    data = sparse.csr_array(data) if form == "sparse" else data
+    ax = dbcv_report(data, y, **(PRECOMPUTED if form == "precomputed" else {})).plot()
+    drawn_texts(ax)
+    assert np.isfinite(drawn_rows(ax)).all(axis=1).sum() == len(X) - 5
+
+
+@pytest.mark.parametrize("name", ["{}", "card_payment_wrong_exchange_rate_{}"])
+def test_names_cover_no_point_and_no_other_name(drawn_texts, name):
+    X = np.random.default_rng(0).random((2310, 2)) * [3, 1]
+    report = dbcv_report(X, [name.format(row % 77) for row in range(len(X))])
+    discs = report.to_frame()[["separation", "sparseness"]].to_numpy()
+    for ax, points in (report.plot(), X), (report.plot_clusters(), discs):
+        drawn_texts(ax)
+        boxes = [Text.get_window_extent(text) for text in ax.texts]  # without the hairlines
+        assert len(boxes) == 10
+        for box in boxes:
+            assert box.count_contains(ax.transData.transform(points)) == 0
+            assert box.count_overlaps(boxes) == 1
+            assert box.x1 < ax.bbox.x1
