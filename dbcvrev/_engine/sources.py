@@ -67,5 +67,18 @@ def _sparse(space: Points, rows: Indices) -> Source:
         else:
             shift = scale_exponent(largest[rows].max())
             values = np.ldexp(X.data, shift)
-    create = partial(kernels().SparseRows, values, columns, starts, width, metric == "euclidean")
+    flags = metric == "euclidean", _may_tie(X, metric)
+    create = partial(kernels().SparseRows, values, columns, starts, width, *flags)
     return Source(create, _unit_exponent(metric, shift))
+
+
+def _may_tie(X: Any, metric: str) -> bool:
+    """Whether distances are likely to tie, so that their last bits decide the tree.
+
+    They do among short rows, and among rows made of few distinct values, such as indicators and
+    rounded numbers. Small whole numbers are summed exactly either way.
+    """
+    distinct = np.unique(X.data)
+    if metric != "cosine" and (distinct == distinct.clip(-1024, 1024).round()).all():
+        return False
+    return X.nnz <= 16 * X.shape[0] or 4 * len(distinct) <= X.nnz
