@@ -81,4 +81,4 @@ def _may_tie(X: Any, metric: str) -> bool:
     distinct = np.unique(X.data)
     if metric != "cosine" and (distinct == distinct.clip(-1024, 1024).round()).all():
         return False
-    return X.nnz <= 16 * X.shape[0] or 4 * len(distinct) <= X.nnz
+    return 4 * len(distinct) <= X.nnz or bool(np.mean(np.diff(X.indptr) <= 6) >= 0.25)
