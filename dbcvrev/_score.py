@@ -1,12 +1,12 @@
 """DBCV from top to bottom: check, group, measure each cluster, weigh."""
 
 import warnings
-from typing import Any, Literal, overload
+from typing import Any, Literal, NamedTuple, overload
 
 from ._distances.resolution import find_lost_gap
 from ._distances.spaces import make_space, read_data
 from ._engine import measure_clusters
-from ._engine.contract import Floats, Points, Rules
+from ._engine.contract import Floats, Indices, Points, Rules, Space
 from ._engine.ordering import sort_lexicographically
 from ._evaluation import Evaluation
 from ._input.labels import Groups, group_rows
@@ -141,10 +141,39 @@ def dbcv_score(
     return (evaluation.score, evaluation.validity) if per_cluster_scores else evaluation.score
 
 
+class Plan(NamedTuple):
+    """Checked input, ready for the engine. `rows` and `sizes` are those of the `scored` groups."""
+
+    groups: Groups
+    scored: Indices
+    space: Space
+    rows: Indices
+    sizes: Indices
+    rules: Rules
+    n_jobs: int
+
+
 def evaluate(
     X: Any, labels: Any, options: Options, *, min_size: int = 2, **other_rules: bool
 ) -> Evaluation:
-    """Everything `dbcv_score` computes. `labels` may be ready `Groups`. Never warns.
+    """Everything `dbcv_score` computes, from the arguments of `prepare`. Never warns."""
+    plan = prepare(X, labels, options, min_size=min_size, **other_rules)
+    groups, scored, space, rows, sizes, rules, n_jobs = plan
+    if len(scored) < 2:
+        return Evaluation(groups, scored, None)
+    lost = find_lost_gap(space, rows) if isinstance(space, Points) else None
+    if lost and not lost.is_harmless(rules):
+        raise lost.error()
+    measures = measure_clusters(space, rows, sizes, rules, n_jobs, bool(options.progress))
+    if lost:
+        lost.check_unused(measures)
+    return Evaluation(groups, scored, measures)
+
+
+def prepare(
+    X: Any, labels: Any, options: Options, *, min_size: int = 2, **other_rules: bool
+) -> Plan:
+    """Check the input and group its rows. `labels` may be ready `Groups`.
 
     For other packages' forms of DBCV: clusters under `min_size` rows count as noise, and
     `other_rules` are fields of `Rules`.
@@ -167,20 +196,11 @@ def evaluate(
     if len(scored) < len(sizes):
         sizes, rows = sizes[scored], rows[large.repeat(sizes)]
     space = make_space(X, metric, rows, rules.density_ties)
-    if len(scored) < 2:
-        return Evaluation(groups, scored, None)
-
-    lost = find_lost_gap(space, rows) if isinstance(space, Points) else None
-    if lost and not lost.is_harmless(rules):
-        raise lost.error()
-    if rules.density_ties:
+    if rules.density_ties and len(scored) >= 2:
         rows = sort_lexicographically(X, rows, sizes)
     # A callable holds the GIL, and need not be safe to call from threads.
     n_jobs = 1 if metric.name == "callable" else check_n_jobs(options.n_jobs)
-    measures = measure_clusters(space, rows, sizes, rules, n_jobs, bool(options.progress))
-    if lost:
-        lost.check_unused(measures)
-    return Evaluation(groups, scored, measures)
+    return Plan(groups, scored, space, rows, sizes, rules, n_jobs)
 
 
 def warn_if_undefined(evaluation: Evaluation, result: str = "0.0", min_size: int = 2) -> None:
