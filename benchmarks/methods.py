@@ -77,11 +77,10 @@ def python(arguments: list[str], X: Any, labels: Any) -> Call:
 
 
 def score_file(X: Any, labels: Any) -> Call:
-    import duckdb
+    import pyarrow.csv
 
     columns = {f"x{i}": np.ascontiguousarray(x) for i, x in enumerate(X.T)} | {"label": labels}
-    with duckdb.connect() as connection:
-        connection.register("points", columns).table("points").write_csv("points.csv")
+    pyarrow.csv.write_csv(pyarrow.table(columns), "points.csv")
     return python(["-m", "dbcvrev", "score", "points.csv"], X, labels)
 
 

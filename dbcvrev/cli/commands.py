@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 
-from .. import __version__
+from .. import __version__, disco_score
 from .._explain.report import DBCVReport, dbcv_report, printable
 from . import options as shared
 from . import output
@@ -44,10 +44,8 @@ class _Program(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
             return super().invoke(context)
-        except BaseException as error:  # DuckDB wraps Ctrl-C in an error of its own
-            if isinstance(error, KeyboardInterrupt) or str(error) == "Query interrupted":
-                raise click.Abort from None
-            raise
+        except KeyboardInterrupt:  # or click would print an empty line first
+            raise click.Abort from None
 
 
 def _fail(message: object, status: int = 1) -> NoReturn:
@@ -65,8 +63,8 @@ def _fail(message: object, status: int = 1) -> NoReturn:
 def main(context: click.Context) -> None:
     """Judge a clustering by DBCV, from -1 to 1; higher is better.
 
-    Each command reads FILE, a table with a row for each point: CSV, TSV, whitespace-separated text,
-    Parquet or .npy, or - for standard input.
+    Each command reads FILE, a table with a row for each point: delimited text, JSON Lines, ARFF,
+    Parquet, Feather, .xlsx or .npy, compressed or not, or - for standard input.
     """
     if context.invoked_subcommand is None:
         click.echo(context.get_help())
@@ -78,20 +76,31 @@ main.add_command(tune)
 @main.command()
 @shared.label_options
 @click.option("--per-cluster-scores", is_flag=True, help="Also give each cluster's validity.")
+@click.option("--disco", is_flag=True, help="Also give the DISCO score, which is always Euclidean.")
 @shared.shared_options
-def score(per_cluster_scores: bool, as_json: bool, **options: Any) -> None:
+def score(per_cluster_scores: bool, disco: bool, as_json: bool, **options: Any) -> None:
     """Print the DBCV score of the clustering in FILE."""
-    data, report = _report(options)
-    found = report.evaluation
+    if disco and options["metric"].lower() == "precomputed":
+        raise click.UsageError("--disco needs coordinates, not precomputed distances")
+    data = shared.read(options)
+    report = _report(options, data)
+    scores = {"score": report.score}
+    if disco:
+        with output.library_rows():
+            scores["disco"] = disco_score(
+                data.X, data.labels, noise_label=data.noise_label, n_jobs=options["n_jobs"]
+            )
     facts = output.counts(report) | output.sources(data) | output.agreement(data)
     validity = {}
     if per_cluster_scores:
-        validity = dict(zip(map(str, found.labels), found.validity.tolist(), strict=True))
+        validity = {str(label): value for label, value in report.to_frame().validity.items()}
     if as_json:
         extra = {"per_cluster_scores": validity} if per_cluster_scores else {}
-        output.print_json({"score": report.score} | facts | extra)
+        output.print_json(scores | facts | extra)
         return
     click.echo(f"DBCV: {report.score:.6f}")
+    if disco:
+        click.echo(f"DISCO (Euclidean): {scores['disco']:.6f}")
     output.print_facts(facts)
     for label, value in validity.items():
         click.echo(f"Validity of {printable(label)}: {value:.6f}")
@@ -119,13 +128,15 @@ def explain(
         if plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
             raise click.UsageError("--plot: the name must end in .png, .svg, .pdf or .jpg")
         output.check_writable(plot, force)
-    data, report = _report(options, n_shuffles=shuffles, random_state=seed)
+    data = shared.read(options)
+    report = _report(options, data, n_shuffles=shuffles, random_state=seed)
     if plot:
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(14, 6), layout="constrained")
         left, right = figure.subplots(1, 2, width_ratios=(4, 3))
-        report.plot(left, feature_names=data.columns if data.X.ndim == 2 else None)
+        is_named = data.X.shape[1:] == (len(data.columns),)  # unlike the elements of a vector
+        report.plot(left, feature_names=data.columns if is_named else None)
         report.plot_clusters(right)
         with output.writing(plot, force) as draft:
             figure.savefig(draft, dpi=120)
@@ -139,9 +150,8 @@ def explain(
     output.print_facts(facts)
 
 
-def _report(options: shared.Options, **extra: Any) -> tuple["Dataset", DBCVReport]:
-    keywords = shared.library_options(options)
-    keywords["progress"] = shared.shows_progress(options)
-    data = shared.read(options)
+def _report(options: shared.Options, data: "Dataset", **extra: Any) -> DBCVReport:
+    keywords = shared.library_options(options) | extra
+    keywords |= {"noise_label": data.noise_label, "progress": shared.shows_progress(options)}
     with output.library_rows():
-        return data, dbcv_report(data.X, data.labels, **keywords, **extra)
+        return dbcv_report(data.X, data.labels, **keywords)

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from .._options import Options as ScoreOptions
+
 if TYPE_CHECKING:
     from .reading.dataset import Dataset
 
@@ -66,7 +68,12 @@ label_options = _stack(
         metavar="COLUMN_OR_FILE",
         help="Each row's cluster.  [default: the column named label or cluster]",
     ),
-    click.option("--noise-label", metavar="LABEL", help="The label of noise.  [default: -1]"),
+    click.option(
+        "--noise-label",
+        multiple=True,
+        metavar="LABEL",
+        help="A label of noise; repeat for others.  [default: every negative number]",
+    ),
 )
 
 force_option = click.option("--force", is_flag=True, help="Overwrite an existing file.")
@@ -77,7 +84,7 @@ shared_options = _stack(
         "--columns",
         multiple=True,
         metavar="LIST",
-        help="The features, by name or by number from 1: x,y or 2-5.  [default: all the others]",
+        help="The features, by name or by number from 1: x,y or 2-5 or 'e*'.  [default: the rest]",
     ),
     click.option("--truth", metavar="COLUMN_OR_FILE", help="True classes to compare with."),
     click.option(
@@ -100,6 +107,7 @@ shared_options = _stack(
         metavar="NAME=VALUE",
         help="A parameter of the metric, such as p=3.",
     ),
+    click.option("--degrees", is_flag=True, help="For haversine: the angles are in degrees."),
     click.option("--dimension", type=float, help="The definition's d.  [default: the features]"),
     click.option(
         "--duplicates",
@@ -143,6 +151,13 @@ shared_options = _stack(
         help="Lines above the table.  [default: detected]",
     ),
     click.option(
+        "--skip-footer",
+        type=click.IntRange(0),
+        metavar="LINES",
+        help="Lines below the table, not counting blank ones.  [default: detected]",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook that has several."),
+    click.option(
         "--encoding",
         default="utf-8",
         show_default=True,
@@ -156,44 +171,32 @@ shared_options = _stack(
 )
 
 
-def read(options: Options, needs_labels: bool = True) -> "Dataset":
+def read(options: Options, **needs: Any) -> "Dataset":
+    from .._engine.threads import thread_count
     from .reading.dataset import Request, read_dataset
     from .reading.table import Format
 
-    layout = {name: options[name] for name in ("encoding", "sep", "header", "skip")}
-    roles = ("columns", "labels", "truth", "text_labels")
-    return read_dataset(
-        Request(
-            options["file"],
-            Format(decimal=_MARKS.get(options["decimal"]), **layout),
-            noise_label=_noise_label(options),
-            needs_labels=needs_labels,
-            is_distances=options["metric"].lower() == "precomputed",
-            **{name: options[name] for name in roles if name in options},
-        )
+    checked = ScoreOptions.from_keywords(**library_options(options))
+    if options["degrees"] and checked.distance.name != "haversine":
+        raise click.UsageError("--degrees needs --metric haversine")
+    layout = ("encoding", "sep", "header", "skip", "skip_footer", "sheet")
+    given = Format(
+        decimal=_MARKS.get(options["decimal"]),
+        n_threads=thread_count(options["n_jobs"]),
+        **{name: options[name] for name in layout},
     )
+    roles = ("columns", "labels", "truth", "key", "noise_label", "text_labels", "degrees")
+    keywords = {name: options[name] for name in roles if name in options} | needs
+    return read_dataset(Request(options["file"], given, metric=checked.distance.name, **keywords))
 
 
 def library_options(options: Options) -> Options:
-    """The keywords for `dbcv_score`, checked before a long read."""
-    from .._distances.metrics import resolve_metric
-
-    params = {name: parse_value(text) for name, text in options["metric_param"].items()}
+    """The keywords for `dbcv_score`, but for the noise label, which is the data's."""
     if options["n_jobs"] == 0:
         raise click.UsageError("--n-jobs cannot be 0")
-    resolve_metric(options["metric"], params)
-    given = {
-        name: options[name] for name in ("metric", "dimension", "duplicates", "ties", "n_jobs")
-    }
-    given["noise_label"] = _noise_label(options)
-    return params | {name: value for name, value in given.items() if value is not None}
-
-
-def _noise_label(options: Options) -> str | None:
-    from .reading.labels import spell_as_label
-
-    text = options.get("noise_label")
-    return text if text is None or options["text_labels"] else spell_as_label(text)
+    params = {name: parse_value(text) for name, text in options["metric_param"].items()}
+    names = ("metric", "dimension", "duplicates", "ties", "n_jobs")
+    return params | {name: options[name] for name in names if options[name] is not None}
 
 
 def shows_progress(options: Options) -> bool:

@@ -46,18 +46,21 @@ def print_facts(facts: dict[str, Any]) -> None:
 def sources(data: "Dataset") -> dict[str, Any]:
     """Which columns and files were used."""
     named = {"labels": data.labels_from, "truth": data.truth_from, "left_out": data.left_out}
+    named["joined_on"] = data.joined_on
     return {"columns": data.columns} | {key: name for key, name in named.items() if name}
 
 
 @contextmanager
 def library_rows() -> Iterator[None]:
-    """The reader counts rows from 1, so say when a message counts them as the library does."""
+    """The reader counts rows from 1, so say when a message counts them as the library does.
+
+    Advice to call NumPy becomes the flag that does the same.
+    """
     try:
         yield
     except ValueError as error:
-        if "row " in str(error):
-            raise ValueError(f"{error} (rows count from 0 here)") from None
-        raise
+        message = str(error).replace("numpy.radians(X)", "--degrees")
+        raise ValueError(message + " (rows count from 0 here)" * ("row " in message)) from None
 
 
 def counts(report: DBCVReport) -> dict[str, Any]:

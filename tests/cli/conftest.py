@@ -2,6 +2,7 @@ import json
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from dbcvrev import dbcv_score
@@ -43,6 +44,11 @@ def save(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def frame(blobs):
+    return pd.DataFrame({"x": blobs.X[:, 0], "y": blobs.X[:, 1], "label": blobs.labels})
 
 
 @pytest.fixture(scope="session")

@@ -1,20 +1,14 @@
 """Which columns are used, and what labels mean."""
 
 import re
+import shlex
 
-import duckdb
 import numpy as np
-import pandas as pd
 import pytest
 
 from dbcvrev import dbcv_score, entropy_score, purity_score
 
 SHUFFLED = np.random.default_rng(0).permutation(60)
-
-
-@pytest.fixture
-def frame(blobs):
-    return pd.DataFrame({"x": blobs.X[:, 0], "y": blobs.X[:, 1], "label": blobs.labels})
 
 
 @pytest.mark.parametrize(
@@ -33,11 +27,12 @@ def frame(blobs):
     ],
 )
 def test_a_column_that_is_no_feature(name, values, frame, blobs, cli):
+    frame = frame.rename(columns={"x": "a", "y": "b"})  # so that the names give no hint
     frame.assign(**{name: values}).to_csv("t.csv", index=False)
     message = cli.error("score", "t.csv")
     assert repr(name) in message
     assert "--columns" in message
-    assert cli.json("score", "t.csv", "--columns", "x,y")["score"] == blobs.score
+    assert cli.json("score", "t.csv", "--columns", "a,b")["score"] == blobs.score
 
 
 def test_the_index_of_pandas(frame, cli):
@@ -50,6 +45,7 @@ def test_the_index_of_pandas(frame, cli):
 
 def test_whole_numbers_can_be_features(frame, cli):
     frame = frame.assign(area=SHUFFLED % 7, cluster_radius=SHUFFLED / 7)
+    frame = frame.rename(columns={"x": "width", "y": "height"})
     frame.to_csv("t.csv", index=False)
     expected = dbcv_score(frame.drop(columns="label"), frame.label)
     assert cli.json("score", "t.csv")["score"] == expected
@@ -112,6 +108,7 @@ def test_a_file_with_too_many_labels(blobs, save, cli):
         (["1.1", "1.10", "2", "-1"], ["--text-labels"]),
         (["a", "A", "b", "-1"], ["--text-labels"]),
         (["NA", "EU", "SA", "-1"], ["--text-labels"]),
+        (["0", "1", "2", "about 1"], ["--text-labels"]),
         (["0", "1", "2", "NA"], ["--noise-label", "NA"]),
         (["0", "1", "2", ""], ["--noise-label", ""]),
         (["a", "b", "c", "Noise"], ["--noise-label", "Noise"]),
@@ -177,15 +174,76 @@ def test_a_noise_label_that_nearly_matches_is_refused(word, typed, blobs, save, 
 
 def test_a_named_row_index_is_no_feature(blobs, save, cli):
     ids = np.random.default_rng(0).permutation(900)[:60]
-    name = save(["cell,x,y,label", *map("{},{}".format, ids, blobs.rows)])
+    name = save(["cell,a,b,label", *map("{},{}".format, ids, blobs.rows)])
     assert "column 'cell' looks like a row index" in cli.error("score", name)
-    duckdb.sql(
-        f"COPY (SELECT x, y, label, cell FROM '{name}') TO 't.parquet' "
-        """(KV_METADATA {pandas: '{"index_columns": ["cell"]}'})"""
-    )
-    assert "column 'cell' is the row index" in cli.error("score", "t.parquet")
-    assert cli.json("score", "t.parquet", "--columns", "x,y")["score"] == blobs.score
 
 
 def test_a_repeated_header_is_named(blobs, save, cli):
     assert "line 62 repeats the header" in cli.error("score", save(blobs.lines * 2))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("x [nm]", "y [nm]"),
+        ("Position X (µm)", "Position Y (µm)"),
+        ("x_um", "y_um"),
+        ("xnm", "ynm"),
+        ("X", "Y"),
+        ("centroid-0", "centroid-1"),
+        ("UMAP_1", "UMAP_2"),
+        ("PC1", "PC2"),
+        ("lat", "lon"),
+    ],
+)
+def test_coordinates_among_other_columns(names, frame, blobs, cli):
+    frame.columns = [*names, "label"]
+    frame.assign(frame=SHUFFLED % 9, intensity=SHUFFLED * 99.5).to_csv("t.csv", index=False)
+    message = cli.error("score", "t.csv")
+    offer = shlex.split(message[message.index("--columns") :])
+    assert cli.json("score", "t.csv", *offer)["score"] == blobs.score
+
+
+@pytest.mark.parametrize("pattern", ["e*", "E?", "e1,*2", "*1,e2"])
+def test_patterns(pattern, frame, blobs, cli):
+    frame.set_axis(["e1", "e2", "label"], axis=1).assign(z=0.5).to_csv("t.csv", index=False)
+    assert cli.json("score", "t.csv", "--columns", pattern)["score"] == blobs.score
+    assert "no column 'q*'" in cli.error("score", "t.csv", "--columns", "q*")
+
+
+@pytest.mark.parametrize("names", [("lat", "lon"), ("Latitude", "lng"), ("pickup_lat", "b")])
+def test_degrees_and_latitude_first(names, frame, blobs, cli):
+    frame.columns = [*names, "label"]
+    frame.iloc[:, [1, 0, 2]].to_csv("t.csv", index=False)
+    args = ("score", "t.csv", "--metric", "haversine")
+    result = cli.json(*args, "--degrees")
+    assert result["score"] == dbcv_score(np.radians(blobs.X), blobs.labels, metric="haversine")
+    assert result["columns"] == list(names)
+    assert "pass --degrees" in cli.error(*args)
+
+
+def test_degrees_in_doubt(frame, cli):
+    frame.assign(y=frame.y + 100).to_csv("t.csv", index=False)
+    args = ("score", "t.csv", "--degrees", "--metric", "haversine")
+    assert "--metric haversine" in cli.error(*args[:3])
+    assert "usually longitude" in cli.error(*args)
+    assert "column 'y': out of range" in cli.error(*args, "--columns", "y,x")
+
+
+def test_the_noise_rule_is_the_librarys(frame, blobs, cli):
+    labels = np.where(np.arange(60) < 4, -2, blobs.labels)
+    frame.assign(label=labels).to_csv("t.csv", index=False)
+    for flags, noise in (
+        ([], [-1, -2]),
+        (["--text-labels"], [-1, -2]),
+        (["--noise-label=-1", "--noise-label=0"], [-1, 0]),
+    ):
+        expected = dbcv_score(blobs.X, labels, noise_label=noise)
+        assert cli.json("score", "t.csv", *flags)["score"] == pytest.approx(expected, abs=1e-15)
+    for word in ("unassigned", "Topic -1"):
+        frame.assign(label=np.array(["a", "b", "c", word])[blobs.labels]).to_csv(
+            "t.csv", index=False
+        )
+        assert f"--noise-label {shlex.quote(word)}" in cli.error("score", "t.csv")
+        assert cli.json("score", "t.csv", "--noise-label", word)["score"] == blobs.score
+        assert cli.json("score", "t.csv", "--text-labels")["score"] == blobs.score

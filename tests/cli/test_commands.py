@@ -55,6 +55,15 @@ def test_precomputed(name, blobs, cli):
     assert cli.json("tune", name, *flags)["clusters"] == 3
 
 
+def test_disco(blobs, save, cli):
+    name, expected = save(blobs.lines), dbcvrev.disco_score(blobs.X, blobs.labels, noise_label=0)
+    assert cli.json("score", name, "--disco", "--noise-label", 0)["disco"] == expected
+    assert f"DISCO (Euclidean): {expected:.6f}" in cli.text(
+        "score", name, "--disco", "--noise-label", 0
+    )
+    assert "needs coordinates" in cli.error("score", name, "--disco", "--metric", "precomputed")
+
+
 def test_one_cluster_warns_in_one_line(save, cli):
     status, out, err = cli.run("score", save(["x,label", "0.5,1", "1.5,1"]))
     assert (status, out.splitlines()[0]) == (0, "DBCV: 0.000000")
@@ -116,8 +125,8 @@ def test_nothing_is_left_half_written(tmp_path):
 @pytest.mark.parametrize(
     ("args", "unwanted"),
     [
-        (["--help"], {"duckdb", "pandas", "sklearn", "scipy", "matplotlib"}),
-        (["score", "t.csv"], {"pandas", "sklearn", "scipy", "matplotlib"}),
+        (["--help"], {"pyarrow", "pandas", "sklearn", "scipy", "matplotlib"}),
+        (["score", "t.csv"], {"sklearn", "scipy", "matplotlib"}),
     ],
 )
 def test_heavy_libraries_stay_unloaded(args, unwanted, blobs, save, tmp_path):
@@ -135,10 +144,9 @@ def test_heavy_libraries_stay_unloaded(args, unwanted, blobs, save, tmp_path):
     assert not loaded & unwanted
 
 
-@pytest.mark.parametrize("error", [KeyboardInterrupt(), RuntimeError("Query interrupted")])
-def test_ctrl_c_while_reading(error, blobs, save, cli, monkeypatch):
-    def interrupt(*_):
-        raise error
+def test_ctrl_c_while_reading(blobs, save, cli, monkeypatch):
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr("dbcvrev.cli.reading.sql.SqlTable._fetch", interrupt)
+    monkeypatch.setattr("pandas.read_csv", interrupt)
     assert cli.run("score", save(blobs.lines)) == (130, "", "Error: interrupted\n")

@@ -1,16 +1,16 @@
 """A table as people save it gives the clean table's values, or a message."""
 
 import io
+import re
 import sys
-import tempfile
 from pathlib import Path
 
-import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 
+from dbcvrev import dbcv_score
 from dbcvrev.cli.reading.dataset import Request, read_dataset
-from dbcvrev.cli.reading.sql import connect
 from dbcvrev.cli.reading.table import Format
 
 
@@ -107,7 +107,7 @@ def test_numbers_that_may_be_a_header(first, blobs, save, cli):
     name = save([first, *blobs.rows])
     assert "--header or --no-header" in cli.error("score", name, "--labels", 3)
     assert cli.json("score", name, "--header", "--labels", 3)["score"] == blobs.score
-    assert cli.json("score", name, "--no-header", "--labels", 3)["rows"] == 61
+    assert cli.json("score", name, "--no-header", "--labels", 3, "--text-labels")["rows"] == 61
 
 
 def test_two_lines_that_may_be_the_header(blobs, save, cli):
@@ -147,7 +147,7 @@ def test_a_bad_first_row_is_never_dropped(first, header, blobs, save, cli):
         ("nan,2,0", ", column 'x': 'nan' is not"),
         ('"1,234",2,0', ", column 'x': '1,234' is not written like the other numbers"),
         ("1.5,2.5,", ", column 'label': the cell is empty"),
-        ("x,y,label", ", column 'x': 'x' is not"),
+        ("x,y,label", ", column 'label': 'label' stands alone"),
         ("1.5,2.5", " has 2 cells"),
         ("1,234.5,2.5,0", " has 4 cells"),
     ],
@@ -185,6 +185,8 @@ def test_every_bit_and_the_order_survive_a_long_file(tmp_path):
         (["1.234", "987"], ",", [1234, 987]),
         (["1.234", "987"], ".", [1.234, 987]),
         (["1,234", "0,500"], None, [1.234, 0.5]),
+        (["1\xa0234,5", "2,5"], None, [1234.5, 2.5]),
+        (["1'234.5", "2.5"], None, [1234.5, 2.5]),
         (["1,234.5", "2,500"], None, [1234.5, 2500]),
         (["1.234,5", "2.500"], None, [1234.5, 2500]),
     ],
@@ -210,26 +212,9 @@ def test_a_name_is_only_a_name(name, blobs, save, cli):
     assert cli.json("score", save(blobs.lines, name))["score"] == blobs.score
 
 
-def test_the_scratch_folder_may_have_any_name(blobs, save, cli, tmp_path, monkeypatch):
-    scratch = tmp_path / "it's c0=[1]"
-    scratch.mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    assert cli.json("score", save(blobs.lines))["score"] == blobs.score
-    assert not list(scratch.iterdir())
-
-
-def test_duckdb_is_kept_to_its_folder(blobs, save, tmp_path):
-    (tmp_path / "inside").mkdir()
-    connection = connect(tmp_path / "inside")
-    with pytest.raises(duckdb.PermissionException):
-        connection.execute(f"FROM read_csv('{tmp_path / save(blobs.lines)}')")
-    for setting in ("autoload_known_extensions", "autoinstall_known_extensions"):
-        assert connection.execute(f"SELECT current_setting('{setting}')").fetchall() == [(False,)]
-
-
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.npy", "records.npy"])
 def test_formats_from_a_file_and_from_standard_input(name, blobs, save, cli, monkeypatch):
-    duckdb.read_csv(save(blobs.lines)).to_parquet("t.parquet")
+    pd.read_csv(save(blobs.lines)).to_parquet("t.parquet")
     np.save("t.npy", np.column_stack([blobs.X, blobs.labels]))
     np.save("records.npy", np.rec.fromarrays([*blobs.X.T, blobs.labels], names="x,y,label"))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path(name).read_bytes())))
@@ -238,10 +223,10 @@ def test_formats_from_a_file_and_from_standard_input(name, blobs, save, cli, mon
 
 
 def test_missing_values_in_binary_formats(blobs, save, cli):
-    duckdb.read_csv(save([*blobs.lines, "1,,0"])).to_parquet("t.parquet")
+    pd.read_csv(save([*blobs.lines, "1,,0"])).to_parquet("t.parquet")
     assert "row 61, column 'y': the cell is empty" in cli.error("score", "t.parquet")
     np.save("t.npy", np.vstack([np.column_stack([blobs.X, blobs.labels]), [1, np.nan, 0]]))
-    assert "row 61, column 2: nan" in cli.error("score", "t.npy")
+    assert "row 61, column 2: the cell is empty or NaN" in cli.error("score", "t.npy")
 
 
 def test_files_that_are_no_table(save, cli):
@@ -287,3 +272,64 @@ def test_an_unclosed_quote_in_a_title(blobs, save, cli):
     name = save(['"Cells', *blobs.lines])
     assert "line 1 has an unclosed quote" in cli.error("score", name)
     assert cli.json("score", name, "--skip", 1)["score"] == blobs.score
+
+
+@pytest.mark.parametrize("header", [["x,y,label"], []], ids=["header", "no header"])
+@pytest.mark.parametrize("separator", [",", " ", "\t"])
+@pytest.mark.parametrize("mark", "#%")
+def test_comments_at_either_end(mark, separator, header, blobs, save, cli):
+    top = [f"{mark} made by a microscope, in May", *[f"{mark} setting = 5"] * 1200, mark]
+    end = [f"{mark} 60 rows", f"{mark}end"]
+    name = save([*top, *swap([*header, *blobs.rows], (",", separator)), *end])
+    assert cli.json("score", name)["score"] == blobs.score
+
+
+@pytest.mark.parametrize(
+    "title", ["# Cluster analysis results", "# Points by cluster", "# My three blobs", "% a b c"]
+)
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
+def test_a_title_as_wide_as_the_table(title, order, blobs, save, cli):
+    table = np.column_stack([blobs.X * 100, blobs.labels]).astype(int)
+    name = save([title, *(" ".join(map(str, row)) for row in table[:, order])])
+    expected = dbcv_score(table[:, :2], blobs.labels)
+    status, out, message = cli.run("score", name)
+    assert re.search("--no-header|--labels", message) if status else f"{expected:.6f}" in out
+    flags = ("--no-header", "--labels", order.index(2) + 1)
+    assert cli.json("score", name, *flags)["score"] == expected
+
+
+@pytest.mark.parametrize("ids", [[f"#{at}" for at in range(60)], ["#a", *"b" * 58, "%c"]])
+def test_rows_that_start_like_comments(ids, blobs, save, cli):
+    name = save(["name,x,y,label", *map("{},{}".format, ids, blobs.rows)])
+    assert cli.json("score", name, "--columns", "x,y")["score"] == blobs.score
+
+
+def test_footers(blobs, save, cli):
+    assert cli.json("score", save([*blobs.lines, "", "Source: a lab"]))["score"] == blobs.score
+    for footer in (["Source: a lab"], ["", "1.5,2.5"], ["Mean,9.1,9.2", "", "n,60,60", ""]):
+        name = save([*blobs.lines, *footer])
+        assert "row 61" in cli.error("score", name)
+        flags = ("--skip-footer", sum(map(bool, footer)))
+        assert cli.json("score", name, *flags)["score"] == blobs.score
+
+
+@pytest.mark.parametrize("padding", ["  ", "\t", " \t "])
+def test_padding_around_quoted_labels(padding, blobs, save, cli):
+    names = [f'{padding}"{label}"{padding}' for label in (0, 1, 2, -1)]
+    name = save(["x,y,label", *with_label(blobs.rows, names)])
+    assert cli.json("score", name)["score"] == blobs.score
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (["1.5,0,a"], "has 3 cells"),
+        (['1.5,2.5,0,"a', '1.5,2.5,0,"b"'], "stray or unclosed quote"),
+        (["1.5,2\x005,0,a"], "null byte"),
+        (["1.5,2.5,0,a,,b"], "has 6 cells"),
+    ],
+)
+def test_damage_that_the_parser_would_let_through(rows, message, blobs, save, cli):
+    good = [f"{row},fine" for row in blobs.rows] * 30
+    name = save(["x,y,label,note", *good, *rows, *good])
+    assert message in cli.error("score", name, "--columns", "x,y")

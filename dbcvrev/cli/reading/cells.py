@@ -1,30 +1,31 @@
-"""What one cell's text looks like, and which decimal mark a set of cells uses."""
+"""What a cell's text or a column's name looks like."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
-from typing import NamedTuple
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+MISSING = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "?")
+BOOLEANS = {"true": True, "false": False}
+GROUPED = r"[+-]?[1-9]\d{{0,2}}([{}]\d{{3}})+"  # a whole number, given the mark of thousands
+VECTOR = re.compile(r"\[[-+\d\s.,eE]+\]")
 
+_MISSING = frozenset(map(str.lower, MISSING))
 _NUMBER = re.compile(
-    r"[+-]?(?:(?:\d++(?:\.\d*+|,\d++)?|[.,]\d++)(?:[eE][+-]?\d++)?"
-    r"|\d{1,3}(?:(?:,\d{3})++(?:\.\d*+)?|(?:\.\d{3})++(?:,\d++)?))",  # with thousands grouped
+    r"[-+\u2212]?(?:(?:\d++(?:\.\d*+|,\d++)?|[.,]\d++)(?:[eE][-+\u2212]?\d++)?"
+    r"|\d{1,3}(?:(?:,\d{3})++(?:\.\d*+)?|(?:\.\d{3})++(?:,\d++)?"  # with thousands grouped
+    r"|(?:[\xa0\u202f']\d{3})++(?:[.,]\d++)?))",
     re.ASCII,
 )
-_WHOLE = re.compile(r"[+-]?\d+([.,]0*)?|[+-]?\d\.\d+[eE]\+?\d\d?", re.ASCII)
+_WHOLE = re.compile(r"[+-]?\d+([.,]0*)?|[+-]?\d(\.\d+)?[eE]\+?\d\d?", re.ASCII)
 _LABEL_NAME = re.compile(
-    r"((cluster|class|pred|predicted) )?(label|cluster|class)(s|es)?( id)?|pred(iction|icted)?"
+    r"((cluster|class|pred|predicted) )?(label|cluster|class|topic)(s|es)?( id)?"
+    r"|pred(iction|icted)?"
 )
-
-
-class Notation(NamedTuple):
-    decimal_mark: str
-    groups_thousands: bool  # with the other mark
 
 
 def is_missing(cell: str) -> bool:
     """Whether `cell` is empty, a word for no value, or a spreadsheet's error such as #REF!."""
-    return cell.lower() in _MISSING or (cell.startswith("#") and cell.endswith(("!", "?")))
+    return cell.lower() in _MISSING or re.fullmatch(r"#[A-Z/0]+[!?]", cell) is not None
 
 
 def is_number(cell: str) -> bool:
@@ -32,21 +33,42 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def is_feature(cell: str) -> bool:
+    return is_number(cell) or cell.lower() in BOOLEANS or VECTOR.fullmatch(cell) is not None
+
+
 def is_numeric(column: Sequence[str]) -> bool:
-    """Whether most of the cells that hold anything are numbers."""
-    numbers = sum(map(bool, map(_NUMBER.fullmatch, column)))
-    if 2 * numbers > len(column):
-        return True
-    return 2 * numbers > sum(not is_missing(cell) for cell in column)
+    """Whether most of the cells that hold anything could be features."""
+    count = 2 * sum(map(is_feature, column))
+    return count > len(column) or count > sum(not is_missing(cell) for cell in column)
 
 
-def whole_number(cell: str) -> int | None:
+def is_discrete(column: Sequence[str]) -> bool:
+    """Whether no cell is a vector or a number with a fraction."""
+    numbers = filter(is_number, column)
+    return not VECTOR.fullmatch(column[0]) and all(whole(cell) is not None for cell in numbers)
+
+
+def repeats(column: Sequence[str]) -> bool:
+    return 2 * len(set(column)) <= len(column)
+
+
+def whole(cell: str) -> int | None:
     """The integer that `cell` spells, as in 3, 3.0 or 3.000e+00, if any."""
-    if len(cell) > 40 or not _WHOLE.fullmatch(cell):
+    if len(cell) > 40 or not _WHOLE.fullmatch(cell := cell.replace("\N{MINUS SIGN}", "-")):
         return None
     if "e" in cell.lower():
         return int(float(cell)) if float(cell).is_integer() else None
     return int(re.split("[.,]", cell)[0])
+
+
+def spelling(cell: str) -> str:
+    """One spelling for what looks the same: 1 and 1.0, and kinds of space, accent and minus."""
+    text = " ".join(unicodedata.normalize("NFC", cell).replace("\N{MINUS SIGN}", "-").split())
+    if len(text) > 2 and text[0] == text[-1] in "'\"":  # quotes that the parser took for text
+        text = text[1:-1]
+    number = whole(text)
+    return text if number is None or re.match(r"[+-]?0\d", text) else str(number)
 
 
 def words(name: str) -> list[str]:
@@ -58,30 +80,21 @@ def is_label_name(name: str) -> bool:
     return _LABEL_NAME.fullmatch(" ".join(words(name))) is not None
 
 
-def grouped_pattern(mark: str) -> str:
-    """The pattern of a whole number that has `mark` between its thousands."""
-    return rf"[+-]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+"
-
-
-def find_notation(columns: Sequence[Sequence[str]], separator: str) -> Notation:
-    """How the numbers in `columns` are written; a ValueError if it could be either way."""
+def find_notation(columns: Sequence[Sequence[str]], separator: str) -> tuple[str, bool]:
+    """The decimal mark of `columns`, and whether the other mark groups thousands."""
     if separator != ";" and not any("," in "".join(column) for column in columns):
-        return Notation(".", False)
-    marked: dict[str, list[str]] = {".": [], ",": []}
-    points_beside_integers = False
-    for column in columns:
-        numbers = list(filter(is_number, column))
-        for mark, found in marked.items():
-            found += [cell for cell in numbers if mark in cell]
-        points_beside_integers |= 0 < sum("." in cell for cell in numbers) < len(numbers)
+        return ".", False
+    numbers = [list(filter(is_number, column)) for column in columns]
+    marked = {mark: [c for column in numbers for c in column if mark in c] for mark in ".,"}
     if both := next((cell for cell in marked[","] if "." in cell), None):
-        return Notation(max(marked, key=both.rindex), True)
-    mark = "," if len(marked[","]) > len(marked["."]) else "."
+        return max(marked, key=both.rindex), True
+    mark = max(marked, key=lambda mark: len(marked[mark]))
     # Points group thousands only where commas are decimal, and such files have semicolons.
-    may_group = mark == "," or (separator == ";" and points_beside_integers)
-    if may_group and all(map(re.compile(grouped_pattern(mark)).fullmatch, marked[mark])):
+    beside_integers = any(len({"." in cell for cell in column}) == 2 for column in numbers)
+    may_group = mark == "," or (separator == ";" and beside_integers)
+    if may_group and all(re.fullmatch(GROUPED.format(mark), cell) for cell in marked[mark]):
         raise ValueError(
             f"in numbers such as {marked[mark][0]!r}, {mark!r} may mark decimals or thousands; "
             "say which with --decimal comma or --decimal point"
         )
-    return Notation(mark, False)
+    return mark, False

@@ -1,28 +1,51 @@
-"""Which columns are labels and which are features."""
+"""Which columns are labels, which name the rows, and which are features."""
 
 import re
+import shlex
+from collections import defaultdict
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from typing import NoReturn
 
 import numpy as np
 
-from .cells import is_label_name, is_number, is_numeric, whole_number, words
+from .cells import (
+    BOOLEANS,
+    VECTOR,
+    is_discrete,
+    is_feature,
+    is_label_name,
+    is_numeric,
+    repeats,
+    words,
+)
 from .table import Table
 
-_ID_WORDS = {"id", "ids", "uid", "uuid", "idx", "rowid", "rownames", "unnamed"}
-_ID_NAMES = re.compile(r"index( level \d+)?|level 0|(row|object|sample|record) (number|no|index)")
+_ID_NAME = re.compile(
+    r".*\b(ids?|uu?id|idx|rowid|rownames|unnamed|barcodes?)\b.*|index( level \d+)?|level 0|key"
+    r"|(row|object|sample|record) (number|no|index)"
+)
 _LABEL_WORDS = {
-    *("label", "labels", "cluster", "clusters", "class", "classes", "group", "category"),
+    *("label", "labels", "cluster", "clusters", "class", "classes", "group", "category", "topic"),
     *("truth", "true", "target", "species", "pred", "predicted", "prediction"),
     *("kmeans", "dbscan", "hdbscan", "leiden", "louvain"),
 }
+_PLACE = r"(pos|position|coord|coordinate|location|loc|cent(roid|er|re)|point|global|spatial|cell)"
+_AXIS = r"([xyz]|\d)"
+_UNIT = r"( ?([nuµμmck]?m|px|pix(els?)?|microns?))?"
+_EMBEDDING = r"(x )?(umap|t ?sne|pca?|pacmap|phate|mds|dim|component|emb|embedding)"
+# Each matches the names of one set of coordinates, which differ in the axis alone.
+_COORDINATE = re.compile(
+    rf"({_PLACE} )?[xyz]( ?{_PLACE})?{_UNIT}|({_PLACE}|{_EMBEDDING}) ({_AXIS}|\d+){_UNIT}"
+)
+_LATITUDE, _LONGITUDE = {"lat", "latitude"}, {"lon", "long", "lng", "longitude"}
 
 
 def find_column(table: Table, wanted: str) -> int | None:
     """The column with this name, in any letter case, or else with this number, counted from 1."""
-    names = table.names or []
     for same in (str, str.casefold):
-        found = [at for at, name in enumerate(names) if same(name) == same(wanted.strip())]
+        key = same(wanted.strip())
+        found = [at for at, name in enumerate(table.names or []) if same(name.strip()) == key]
         if len(found) > 1:
             numbers = " and ".join(str(at + 1) for at in found)
             raise ValueError(f"columns {numbers} are each named {wanted!r}; give its number")
@@ -40,21 +63,29 @@ def require_column(table: Table, wanted: str, flag: str, what: str = "column") -
     return column
 
 
-def select_columns(table: Table, lists: Sequence[str]) -> list[int]:
-    """The columns in comma-separated `lists` of names, numbers and ranges such as 2-5."""
+def select_columns(table: Table, lists: Sequence[str], taken: Sequence[int | None]) -> list[int]:
+    """The columns in `lists` of names, numbers, ranges and patterns, which pass over `taken`."""
     selected: list[int] = []
     for text in lists:
         for item in [text] if find_column(table, text) is not None else text.split(","):
-            span = re.fullmatch(r"(\d+)-(\d+)", item.strip())
-            if span and find_column(table, item) is None:
-                if not 1 <= int(span[1]) <= int(span[2]) <= len(table.sample):
-                    raise ValueError(f"--columns: {item} is not within 1-{len(table.sample)}")
-                selected += range(int(span[1]) - 1, int(span[2]))
-            else:
-                selected.append(require_column(table, item, "--columns"))
+            selected += _expand(table, item.strip(), {*taken, *table.index_columns})
     if len(set(selected)) < len(selected):
         raise ValueError("--columns names a column twice")
     return selected
+
+
+def _expand(table: Table, item: str, taken: set[int | None]) -> list[int]:
+    if find_column(table, item) is None:
+        if span := re.fullmatch(r"(\d+)-(\d+)", item):
+            if not 1 <= int(span[1]) <= int(span[2]) <= len(table.sample):
+                raise ValueError(f"--columns: {item} is not within 1-{len(table.sample)}")
+            return list(range(int(span[1]) - 1, int(span[2])))
+        pattern = item.replace("[", "[[]")  # brackets hold units, as in "* [nm]"
+        names = [(at, name) for at, name in enumerate(table.names or []) if at not in taken]
+        for same in (str, str.casefold):
+            if found := [at for at, name in names if fnmatchcase(same(name), same(pattern))]:
+                return found
+    return [require_column(table, item, "--columns")]
 
 
 def filled_columns(table: Table) -> list[int]:
@@ -63,12 +94,35 @@ def filled_columns(table: Table) -> list[int]:
     return [at for at, cells in enumerate(table.sample) if names[at] or any(cells)]
 
 
+def is_named_as_id(table: Table, column: int) -> bool:
+    name = table.names[column] if table.names else None
+    is_index = column in table.index_columns or (column == 0 and name in ("", "#"))
+    return is_index or _ID_NAME.fullmatch(" ".join(words(name or ""))) is not None
+
+
+def key_columns(table: Table, among: Sequence[int]) -> list[int]:
+    """The columns that may name the rows, likeliest first: ids, and text that seldom repeats."""
+    distinct = [
+        at for at in among if is_discrete(table.sample[at]) and not repeats(table.sample[at])
+    ]
+    ids = [at for at in distinct if is_named_as_id(table, at)]
+    first = table.sample[0]
+    if len(set(first)) == len(first) >= 20 and not all(map(is_discrete, table.sample)):
+        ids += {0}.intersection(distinct).difference(ids)  # whole numbers ahead of fractions
+    return ids + [at for at in distinct if at not in ids and not is_numeric(table.sample[at])]
+
+
 def label_columns(table: Table, among: Sequence[int]) -> list[int]:
     """The columns named as labels are or, with no header, that repeat whole numbers or text."""
-    if table.names:
-        return [at for at in among if is_label_name(table.names[at])]
-    discrete = [at for at in among if _is_discrete(table.sample[at])]
-    found = [at for at in discrete if 2 * len(set(table.sample[at])) <= len(table.sample[at])]
+    if not table.names:
+        return _labels_by_values(table, among)
+    found = [at for at in among if is_label_name(table.names[at])]
+    return [at for at in found if "topic" not in table.names[at].lower()] or found
+
+
+def _labels_by_values(table: Table, among: Sequence[int]) -> list[int]:
+    discrete = [at for at in among if is_discrete(table.sample[at])]
+    found = [at for at in discrete if repeats(table.sample[at])]
     # Labels usually come last, and with many clusters their first rows need not repeat.
     return found + [at for at in discrete[-1:] if found and at == among[-1] and at not in found]
 
@@ -85,47 +139,94 @@ def find_label_column(table: Table, among: Sequence[int]) -> int:
     raise ValueError(f"{cause}; give their column or file with --labels")
 
 
-def check_by_sample(table: Table, features: Sequence[int]) -> None:
-    """Refuse a column whose name or first cells show that it is no feature."""
-    for column in features:
+def settle_commented_header(table: Table, wanted: Sequence[str]) -> None:
+    """Keep a comment as the header only if the user's flags or the cells below bear it out."""
+    asked = [item.strip().casefold() for text in wanted for item in text.split(",")]
+    if any(fnmatchcase(name.casefold(), item) for name in table.names or [] for item in asked):
+        return
+    filled = filled_columns(table)
+    named, valued = set(label_columns(table, filled)), set(_labels_by_values(table, filled))
+    rivals = valued.intersection((filled[0], filled[-1])) - named
+    is_plausible = named & valued or (filled[-1] in named and is_discrete(table.sample[filled[-1]]))
+    if named and bool(rivals) == bool(is_plausible):
+        raise ValueError(
+            "the comment above the rows may be a header or a title; "
+            "say which with --header or --no-header"
+        )
+    if rivals:
+        table.names = None
+
+
+def default_features(table: Table, free: list[int], takes_booleans: bool) -> list[int]:
+    """The `free` columns, unless the name or first cells of one show that it is no feature."""
+    vectors = [at for at in free if any(map(VECTOR.fullmatch, table.sample[at][:30]))]
+    if len(vectors) == 1:  # beside which ids and text are to be expected
+        free = [at for at in free if is_numeric(table.sample[at]) and not is_named_as_id(table, at)]
+    for column in free:
         cells, name = table.sample[column], table.names[column] if table.names else None
-        parts = words(name or "")
-        if name is not None and column == 0 and name in ("", "#"):
-            _refuse(table, column, "has no name, like the row index that pandas and R write")
-        if name in table.index_names:
-            _refuse(table, column, "is the row index that pandas wrote")
-        if not is_numeric(cells):
-            text = next((cell for cell in cells if cell and not is_number(cell)), None)
-            if sum(map(is_number, cells)) * 10 < len(cells):
-                _refuse(table, column, f"holds text ({text[:40]!r})" if text else "is empty")
-        is_id = _ID_WORDS.intersection(parts) or _ID_NAMES.fullmatch(" ".join(parts))
-        if (is_id or _LABEL_WORDS.intersection(parts)) and _is_discrete(cells):
-            is_labels = _LABEL_WORDS.intersection(parts)
-            _refuse(table, column, "looks like more labels" if is_labels else "looks like an id")
-    if not table.names:
-        found = label_columns(table, features)
-        if len(features) > 1 and found in ([features[0]], [features[-1]]):
-            _refuse(table, found[0], "looks like labels")
+        if column == 0 and name in ("", "#"):
+            _refuse(table, free, column, "has no name, like the row index of pandas and R")
+        if not is_numeric(cells) and sum(map(is_feature, cells)) * 10 < len(cells):
+            text = next((cell for cell in cells if cell and not is_feature(cell)), None)
+            _refuse(table, free, column, f"holds text ({text[:40]!r})" if text else "is empty")
+        if any(cell.lower() in BOOLEANS for cell in cells[:30]):
+            if not takes_booleans:
+                _refuse(table, free, column, "holds true and false")
+        elif _LABEL_WORDS.intersection(words(name or "")) and is_discrete(cells):
+            _refuse(table, free, column, "looks like more labels")
+        elif is_named_as_id(table, column) and is_discrete(cells):
+            _refuse(table, free, column, "looks like an id")
+    if not table.names and len(free) > 1 and label_columns(table, free) in (free[:1], free[-1:]):
+        _refuse(table, free, label_columns(table, free)[0], "looks like labels")
+    if coordinates := _coordinates(table, free):
+        for column in set(free).difference(coordinates):
+            _refuse(table, free, column, "is not one of the coordinates")
+    return free
 
 
 def check_by_values(
-    table: Table, features: Sequence[int], X: np.ndarray, labels: np.ndarray | None
+    table: Table, features: list[int], X: np.ndarray, labels: np.ndarray | None
 ) -> None:
     """Refuse a column of whole numbers that counts the rows or repeats the labels."""
-    whole = [at for at, column in enumerate(features) if _is_discrete(table.sample[column])]
+    whole = [at for at, column in enumerate(features) if is_discrete(table.sample[column])]
     among_fractions = len(whole) < len(features)
-    for at in whole if len(X) >= 5 and len(features) > 1 else []:
+    stands_out = among_fractions and len(X) >= 20
+    for at in whole if len(X) >= 5 and len(features) == X.shape[1] > 1 else []:
         values = X[:, at]
-        rising = bool((values[1:] > values[:-1]).all())
         spans_rows = float(values.max()) - float(values.min()) == len(X) - 1
-        stands_out = among_fractions and len(X) >= 20
-        placed_like_id = spans_rows or (stands_out and features[at] == 0)
-        if (rising and stands_out) or (
-            placed_like_id and (rising or len(np.unique(values)) == len(X))
-        ):
-            _refuse(table, features[at], "looks like a row index or an id")
+        is_placed_like_id = spans_rows or (stands_out and features[at] == 0)
+        rises = stands_out and (values[1:] > values[:-1]).all()
+        if rises or (is_placed_like_id and len(np.unique(values)) == len(X)):
+            _refuse(table, features, features[at], "looks like a row index or an id")
         if labels is not None and among_fractions and _is_renaming(values, labels):
-            _refuse(table, features[at], "repeats the labels")
+            _refuse(table, features, features[at], "repeats the labels")
+
+
+def latitude_first(table: Table, features: list[int], doubts_x_y: bool) -> list[int]:
+    """The two columns in the order that haversine takes, if their names show it."""
+    first, last = (set(words(table.name(at))) for at in (features[0], features[-1]))
+    is_reversed = (first & _LONGITUDE or last & _LATITUDE) and not first & _LATITUDE
+    if doubts_x_y and not is_reversed and "x" in first and "y" in last:
+        raise ValueError(
+            f"haversine takes latitude first, and {table.describe(features[0])} is usually "
+            "longitude; give the order with --columns"
+        )
+    return features[::-1] if is_reversed else features
+
+
+def _coordinates(table: Table, among: Sequence[int]) -> list[int]:
+    """The largest set of columns that are plainly coordinates in one space, if there is one."""
+    spaces = defaultdict(list)
+    for at in among:
+        name = table.names[at] if table.names else ""
+        plain = " ".join(words(re.sub(r"[(\[].*[)\]]", "", name)))
+        if VECTOR.fullmatch(table.sample[at][0]):
+            return [at]
+        if _COORDINATE.fullmatch(plain):
+            spaces[re.sub(r"\b[xyz]|\d+", "", plain)].append(at)
+        elif (_LATITUDE | _LONGITUDE).intersection(plain.split()):
+            spaces["globe"].append(at)
+    return max((space for space in spaces.values() if len(space) > 1), key=len, default=[])
 
 
 def _is_renaming(values: np.ndarray, labels: np.ndarray) -> bool:
@@ -136,11 +237,6 @@ def _is_renaming(values: np.ndarray, labels: np.ndarray) -> bool:
     return len(set(left)) > 1
 
 
-def _is_discrete(cells: list[str]) -> bool:
-    """Whether no cell is a number with a fraction."""
-    return all(whole_number(cell) is not None for cell in filter(is_number, cells))
-
-
 def _list_columns(table: Table) -> str:
     count = len(table.sample)
     if not table.names:
@@ -149,5 +245,10 @@ def _list_columns(table: Table) -> str:
     return f"the columns are {shown}{', ...' if count > 12 else ''}"
 
 
-def _refuse(table: Table, column: int, why: str) -> NoReturn:
-    raise ValueError(f"{table.describe(column)} {why}; name the features with --columns")
+def _refuse(table: Table, features: Sequence[int], column: int, why: str) -> NoReturn:
+    found = _coordinates(table, features)
+    offer = ",".join(str(at + 1) if "," in table.name(at) else table.name(at) for at in found)
+    if len(found) > 6 and found[-1] - found[0] < len(found):
+        offer = f"{found[0] + 1}-{found[-1] + 1}"
+    advice = f"name the features with --columns {shlex.quote(offer) if offer else ''}"
+    raise ValueError(f"{table.describe(column)} {why}; {advice.strip()}")

@@ -1,130 +1,193 @@
-"""Read what a command needs: features, labels and true classes."""
+"""Read what a command needs: features, labels, true classes and the rows' keys."""
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from ..._distances.metrics import BOOLEAN
+from ..._input.labels import group_rows
+from ..._input.noise import NOT_GIVEN, is_negative
 from . import columns
-from .cells import is_number, is_numeric
+from .cells import spelling
+from .formats import blaming, open_table
 from .labels import parse_labels
-from .sources import open_table
-from .table import Format, Table
+from .pairing import only_label_column, pair_rows, read_keys
+from .table import Format
 
 
 @dataclass(frozen=True)
 class Request:
     file: str
-    format: Format
+    format: Format = field(default_factory=Format)
     columns: Sequence[str] = ()
     labels: str | None = None
     truth: str | None = None
-    noise_label: str | None = None
+    key: str | None = None
+    noise_label: Sequence[str] = ()
     text_labels: bool = False
+    metric: str = "sqeuclidean"
+    degrees: bool = False
     needs_labels: bool = True
-    is_distances: bool = False
+    needs_keys: bool = False  # even if none is named
+
+    @property
+    def noise(self) -> list[str]:
+        """The labels of noise, spelled as those in the file will be."""
+        return [text if self.text_labels else spelling(text) for text in self.noise_label]
 
 
 @dataclass
 class Dataset:
-    X: np.ndarray
-    columns: list[str]
+    X: np.ndarray = field(init=False)
+    columns: list[str] = field(init=False)
     labels: np.ndarray | None = None
     labels_from: str | None = None
+    noise_label: Any = NOT_GIVEN  # as the library takes it
     truth: np.ndarray | None = None
     truth_from: str | None = None
     left_out: str | None = None
+    joined_on: str | None = None
     keys: np.ndarray | None = None
     key_name: str = ""
+
+
+def read_points(
+    path: str | os.PathLike, columns: Sequence[str] = (), labels: str | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """The features, as float64, and the labels that `dbcvrev score` finds in a file."""
+    data = read_dataset(Request(os.fspath(path), columns=columns, labels=labels))
+    assert data.labels is not None
+    return data.X.astype(np.float64, copy=False), data.labels
 
 
 def read_dataset(request: Request) -> Dataset:
     if [request.file, request.labels, request.truth].count("-") > 1:
         raise ValueError("standard input can be read only once")
-    with open_table(request.file, request.format) as table:
-        data = _read_table(table, request)
-    n_rows = len(data.X)
-    if request.is_distances and data.X.shape[1] == 1:  # condensed
-        data.X, n_rows = data.X[:, 0], round((1 + (1 + 8 * n_rows) ** 0.5) / 2)
-    if request.labels is not None and data.labels is None:
-        data.labels = _read_label_file(request.labels, request, n_rows, request.noise_label)
-        data.labels_from = request.labels
-    if request.truth is not None and data.truth is None:
-        data.truth = _read_label_file(request.truth, request, n_rows, request.noise_label or "-1")
-        data.truth_from = request.truth
+    with blaming(request.file, request.format):
+        reader = _Reader(request)
+    data = reader.data
+    if request.needs_labels:
+        data.labels, data.labels_from = reader.read_labels(reader.label, request.labels, False)
+        data.noise_label = request.noise or NOT_GIVEN
+        if request.text_labels and not request.noise:  # so that no word is doubted
+            data.noise_label = list(filter(is_negative, set(data.labels)))
+    if request.truth is not None:
+        data.truth, data.truth_from = reader.read_labels(reader.truth, request.truth, True)
+    with blaming(request.file, request.format):
+        reader.read_features()
     return data
 
 
-def _read_table(table: Table, request: Request) -> Dataset:
-    features = columns.select_columns(table, request.columns)
-    label = _column_unless_file(table, request.labels, "--labels")
-    truth = _column_unless_file(table, request.truth, "--truth")
-    free = [at for at in columns.filled_columns(table) if at not in (label, truth, *features)]
-    left_out = None
-    if request.needs_labels and request.labels is None:
-        label = columns.find_label_column(table, free)
-    elif not request.needs_labels and not features and table.names:
-        left_out = next(iter(columns.label_columns(table, free)), None)
-    for column in features:
-        if column in (label, truth):
-            raise ValueError(f"{table.describe(column)} holds labels, so --columns cannot name it")
+class _Reader:
+    """The table of points, with a role for each of its columns."""
 
-    is_checked = not features and not request.is_distances
-    features = features or [at for at in free if at not in (label, left_out)]
-    if not features:
-        raise ValueError("no column is left for the features; check the separator (--sep)")
-    if is_checked:
-        columns.check_by_sample(table, features)
-    X, texts = table.read(features, [at for at in (label, truth) if at is not None])
-    data = Dataset(X, [table.name(at) for at in features])
-    if truth is not None:
-        noise = "-1" if request.noise_label is None else request.noise_label
-        data.truth = parse_labels(table, truth, texts[-1], noise, request.text_labels)
-        data.truth_from = table.name(truth)
-    if label is not None:
-        data.labels = parse_labels(table, label, texts[0], request.noise_label, request.text_labels)
-        data.labels_from = table.name(label)
-    if left_out is not None:
-        data.left_out = table.name(left_out)
-    if is_checked:
-        columns.check_by_values(table, features, X, data.labels)
-    return data
+    def __init__(self, request: Request) -> None:
+        self.request, self.data = request, Dataset()
+        self.table = table = open_table(request.file, request.format)
+        if table.header_is_comment:
+            wanted = [*request.columns, request.labels, request.truth, request.key]
+            columns.settle_commented_header(table, [text for text in wanted if text])
+        self.label = self._column_unless_file(request.labels, "--labels")
+        self.truth = self._column_unless_file(request.truth, "--truth")
+        has_file = (request.labels and self.label is None) or (request.truth and self.truth is None)
+        self.keys = [columns.require_column(table, request.key, "--key")] if request.key else []
+        taken = [self.label, self.truth, *self.keys]
+        named = columns.label_columns(table, range(len(table.names))) if table.names else []
+        self.chosen = columns.select_columns(table, request.columns, taken + named)
+        for column in {self.label, self.truth}.intersection(self.chosen):
+            raise ValueError(
+                f"{table.describe(column or 0)} holds labels, so --columns cannot name it"
+            )
+        used = {*taken, *self.chosen}
+        free = [at for at in columns.filled_columns(table) if at not in used]
+        if request.needs_labels and request.labels is None:
+            self.label = columns.find_label_column(table, free)
+            free.remove(self.label)
+        elif not request.needs_labels and not self.chosen:
+            for column in [at for at in named if at in free][:1]:
+                self.data.left_out = table.name(column)
+                free.remove(column)
+        self.free = [at for at in free if at not in table.index_columns]
+        if not self.keys and (has_file or request.needs_keys):
+            self.keys = columns.key_columns(table, free)
+        texts = [at for at in (self.label, self.truth, *self.keys) if at is not None]
+        table.load([at for at in self.chosen or self.free if at not in texts], texts)
+        self.n_rows = len(table.frame)
+        self.is_condensed = request.metric == "precomputed" and len(self.chosen or self.free) == 1
+        if self.is_condensed:
+            self.n_rows = round((1 + (1 + 8 * self.n_rows) ** 0.5) / 2)
 
+    def _column_unless_file(self, wanted: str | None, flag: str) -> int | None:
+        if wanted is None:
+            return None
+        is_file = wanted == "-" or (os.path.exists(wanted) and not os.path.isdir(wanted))
+        if is_file and columns.find_column(self.table, wanted) is None:
+            return None
+        return columns.require_column(self.table, wanted, flag, "column or file")
 
-def _column_unless_file(table: Table, wanted: str | None, flag: str) -> int | None:
-    if wanted is None:
-        return None
-    is_file = wanted == "-" or (os.path.exists(wanted) and not os.path.isdir(wanted))
-    if is_file and columns.find_column(table, wanted) is None:
-        return None
-    return columns.require_column(table, wanted, flag, "column or file")
+    def read_labels(self, column: int | None, file: Any, is_truth: bool) -> tuple[np.ndarray, str]:
+        """The labels in `column`, or else in `file`, and where they came from."""
+        request, given = self.request, self.request.format
+        how = (request.noise, request.text_labels, is_truth)
+        if column is not None:
+            with blaming(request.file, given):
+                return parse_labels(self.table, column, *how), self.table.name(column)
+        with blaming(file, given):
+            layout = Format(given.encoding, n_threads=given.n_threads, n_labels=self.n_rows)
+            table = open_table(file, layout)
+            column = only_label_column(table, self.table)
+            others = [at for at in columns.filled_columns(table) if at != column]
+            table.load(
+                [], [column, *columns.key_columns(table, others)] + others * bool(request.key)
+            )
+            rows, key = pair_rows(self.table, self.keys, bool(request.key), table, others)
+            n_labels = len(table.frame)
+            if n_labels != self.n_rows:
+                hint = "; if the first is a heading, make it 'label'" * (
+                    n_labels == self.n_rows + 1
+                )
+                raise ValueError(
+                    f"it has {n_labels:,} labels for {self.n_rows:,} rows of data{hint}"
+                )
+            if key is not None:
+                self.free = [at for at in self.free if at != key]
+                self.keys.sort(key=lambda at: at != key)
+                self.data.joined_on = self.table.name(key)
+            return parse_labels(table, column, *how)[rows], file
 
+    def read_features(self) -> None:
+        request, table, data = self.request, self.table, self.data
+        if self.keys and (request.key or request.needs_keys):
+            data.keys = read_keys(table, self.keys[0]).to_numpy(object)
+            data.key_name = (table.names and table.names[self.keys[0]]) or "id"
+            self.free = [at for at in self.free if at != self.keys[0]]
+        features = self.chosen or self.free
+        is_checked = not self.chosen and request.metric != "precomputed"
+        if is_checked:
+            takes_booleans = request.metric in (*BOOLEAN, "hamming")
+            features = columns.default_features(table, features, takes_booleans)
+        if not features:
+            raise ValueError("no column is left for the features; check the separator (--sep)")
+        if request.metric == "haversine":
+            features = columns.latitude_first(table, features, request.degrees and not self.chosen)
+        X, origins = table.matrix(features)
+        if request.metric not in ("precomputed", "nan_euclidean"):  # the library's to judge
+            self._refuse_any(~np.isfinite(X), origins)
+        if is_checked:
+            columns.check_by_values(table, features, X, data.labels)
+        if request.degrees and X.shape[1] == 2:
+            problem = "out of range; haversine takes latitude, then longitude"
+            self._refuse_any(np.abs(X) > (90, 360), origins, problem)
+            X = np.radians(X, dtype=np.float64)
+        data.X, data.columns = X[:, 0] if self.is_condensed else X, list(map(table.name, features))
 
-def _read_label_file(name: str, request: Request, n_rows: int, noise: str | None) -> np.ndarray:
-    with open_table(name, Format(request.format.encoding), of_labels=True) as table:
-        column = _only_label_column(table)
-        _, [cells] = table.read([], [column])
-        # Over text, only the count shows that the first line is a heading.
-        if len(cells) == n_rows + 1 and not table.names and _is_lone_word(cells):
-            cells = np.concatenate((cells[1:2], cells[1:]))  # so that errors name the right line
-            return parse_labels(table, column, cells, noise, request.text_labels)[1:]
-        if len(cells) != n_rows:
-            hint = "; if the first is a heading, make it 'label'" * (len(cells) == n_rows + 1)
-            raise ValueError(f"it has {len(cells):,} labels for {n_rows:,} rows of data{hint}")
-        return parse_labels(table, column, cells, noise, request.text_labels)
-
-
-def _only_label_column(table: Table) -> int:
-    filled = columns.filled_columns(table)
-    if len(filled) == 2 and table.names and not table.names[0] and is_numeric(table.sample[0]):
-        filled = filled[1:]  # the row index of pandas or R
-    found = filled if len(filled) == 1 else columns.label_columns(table, filled)
-    if len(found) != 1:
-        raise ValueError("a file of labels needs a single column, or just one named 'label'")
-    return found[0]
-
-
-def _is_lone_word(cells: np.ndarray) -> bool:
-    """Whether the first cell is text that no other repeats."""
-    return not is_number(str(cells[0])) and np.count_nonzero(cells == cells[0]) == 1
+    def _refuse_any(self, bad: np.ndarray, origins: np.ndarray, problem: str = "") -> None:
+        """Refuse the first of the `bad` cells outside the rows of noise, which are never read."""
+        rows, data = bad.any(axis=1), self.data
+        if rows.any() and data.labels is not None:
+            rows &= group_rows(data.labels, data.noise_label).codes() >= 0
+        for row in np.flatnonzero(rows)[:1].tolist():
+            self.table.refuse_cell(row, origins[bad[row].argmax()], problem)

@@ -1,0 +1,86 @@
+"""How a file of labels is matched to the rows of data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+ORDER = np.random.default_rng(0).permutation(60)
+NAMES = [f"cell-{at}" for at in range(60)]
+NUMBERS = np.random.default_rng(1).permutation(900)[:60]
+SCORE = ("score", "points.csv", "--labels", "labels.csv")
+
+
+def split(frame, keys, ours="id", theirs="id", label="label", rows=ORDER):
+    frame = frame.set_index(pd.Index(keys)).rename(columns={"label": label})
+    frame[["x", "y"]].rename_axis(ours).to_csv("points.csv")
+    frame[[label]].iloc[rows].rename_axis(theirs).to_csv("labels.csv")
+
+
+@pytest.mark.parametrize("keys", [NAMES, NUMBERS], ids=["text", "numbers"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("id", "ID", "label"),
+        ("cell", "cell", "label"),
+        ("spot", "spot", "seurat_clusters"),
+        (None, None, "x1"),
+        ("Barcode", None, "label"),
+        ("cell_id", "id", "kind"),
+    ],
+)
+def test_files_are_joined_on_their_key(keys, names, frame, blobs, cli):
+    split(frame, keys, *names)
+    assert cli.json(*SCORE, "--columns", "x,y")["score"] == blobs.score
+
+
+def test_the_key_is_no_feature_and_joins_true_classes_too(frame, blobs, cli):
+    split(frame, NAMES)
+    result = cli.json(*SCORE, "--truth", "labels.csv")
+    assert (result["score"], result["joined_on"], result["purity"]) == (blobs.score, "id", 1)
+
+
+@pytest.mark.parametrize("keys", [NAMES, NUMBERS], ids=["text", "numbers"])
+@pytest.mark.parametrize(
+    ("rows", "problem"),
+    [(ORDER[1:], "missing from this file"), ([*ORDER[1:], ORDER[1]], "repeated in this file")],
+)
+def test_a_missing_or_repeated_key(keys, rows, problem, frame, cli):
+    split(frame, keys, rows=rows)
+    assert problem in cli.error(*SCORE)
+
+
+def test_a_key_that_the_data_lack(frame, cli):
+    split(frame, NAMES)
+    pd.read_csv("points.csv").head(59).to_csv("points.csv", index=False)
+    assert "'cell-59' is missing from the data" in cli.error(*SCORE)
+
+
+def test_a_stored_index_is_a_key(frame, blobs, cli):
+    split(frame, NAMES)
+    frame.set_index(pd.Index(NAMES))[["x", "y"]].to_parquet("points.csv")
+    assert cli.json(*SCORE)["score"] == blobs.score
+
+
+def test_all_text_under_any_heading(frame, blobs, cli):
+    split(frame.assign(label=np.array(["a", "b", "c", "-1"])[blobs.labels]), NAMES, label="type")
+    assert cli.json(*SCORE)["score"] == blobs.score
+
+
+def test_an_index_that_may_have_been_made_afresh(frame, blobs, cli):
+    split(frame, range(60), None, None)
+    assert "--key 1" in cli.error(*SCORE, "--columns", "x,y")
+    assert cli.json(*SCORE, "--key", 1)["score"] == blobs.score
+
+
+def test_an_index_that_only_counts_pairs_by_position(frame, blobs, cli):
+    split(frame, NUMBERS, None)
+    pd.Series(blobs.labels).to_csv("labels.csv")
+    assert cli.json(*SCORE, "--columns", "x,y")["score"] == blobs.score
+
+
+def test_a_shared_column_in_another_order(frame, blobs, cli):
+    frame[["x", "y"]].to_csv("points.csv", index=False)
+    frame.to_csv("labels.csv", index=False)
+    assert cli.json(*SCORE)["score"] == blobs.score
+    frame.iloc[ORDER].to_csv("labels.csv", index=False)
+    assert "another order" in cli.error(*SCORE)
