@@ -118,6 +118,8 @@ def _search(chosen: Any, rows: Indices, shifts: Any, span: int = SPAN) -> LostGa
 
 def _row_bytes(X: Any, kept: np.ndarray) -> Iterator[bytes]:
     entries: Floats = np.column_stack([X.indices[kept], X.data[kept]])
-    starts = (np.concatenate([[0], kept.cumsum()])[X.indptr] * 2 * entries.itemsize).tolist()
+    starts = (
+        np.concatenate([[0], kept.cumsum(dtype=np.intp)])[X.indptr] * 2 * entries.itemsize
+    ).tolist()
     text = entries.tobytes()
     return (text[start:stop] for start, stop in pairwise(starts))

@@ -111,7 +111,8 @@ def as_canonical_csr(X: Any) -> Any:
 
 
 def _as_array(X: Any) -> np.ndarray:
-    if isinstance(X, np.ndarray) and hasattr(X, "mask") and np.ma.is_masked(X):
+    is_masked_array = isinstance(X, np.ndarray) and hasattr(X, "mask")
+    if is_masked_array and X.dtype.kind in "biufO" and np.ma.is_masked(X):
         # float64 would round large integers.
         return np.where(X.mask, np.longdouble("nan") if X.dtype.kind in "iu" else np.nan, X.data)
     pandas = sys.modules.get("pandas")

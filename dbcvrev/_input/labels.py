@@ -53,8 +53,10 @@ def group_rows(labels: Any, noise_label: Any = NOT_GIVEN) -> Groups:
     else:
         sizes, rows = group_codes(codes, len(values))
     groups = Groups(values, sizes, rows, len(codes))
-    kept = ~rule.marks(values) & (sizes > 0)
-    return groups if np.count_nonzero(kept) == len(kept) else groups.only(kept)
+    noise = rule.marks(values)
+    if np.count_nonzero(noise) or np.count_nonzero(sizes) < len(sizes):
+        return groups.only(~noise & sizes.astype(bool))
+    return groups
 
 
 def encode(labels: Any, name: str, allow_missing: bool = False) -> Encoded:
@@ -112,6 +114,8 @@ def _has_pandas_dtype(labels: Any, pandas: Any) -> bool:
 
 
 def _as_array(labels: Any) -> np.ndarray:
+    if len(getattr(labels, "column_names", ())) == 1:  # an Arrow table
+        labels = labels.column(0)
     # Lists have None for what is masked or null, where arrays would round or invent a label.
     if isinstance(labels, np.ndarray) and np.ma.is_masked(labels):
         labels = labels.tolist()
@@ -181,7 +185,7 @@ def _sort_distinct(distinct: list[Any], codes: Indices, name: str, allow_missing
 
 def _refuse_two_spellings(distinct: list[Any], name: str) -> None:
     """Refuse 3 beside "3": a half-parsed column, which may mean one cluster or two."""
-    numbers = {str(int(v)) for v in distinct if isinstance(v, NUMBER) and v >= 0}
+    numbers = {str(int(v)) for v in distinct if isinstance(v, NUMBER) and v != -1}
     for value in distinct:
         if isinstance(value, str) and value in numbers:
             raise ValueError(f"{name} holds both the number {value} and the text {value!r}")

@@ -66,7 +66,7 @@ def test_forms_of_the_same_labels(clustered, form):
     [
         ([-3, 0, -2, 1, -1], NOT_GIVEN, [0, 1]),
         (np.array([-3.0, -0.0, 1.0]), NOT_GIVEN, [0, 1]),
-        (["-3", "-2.0", -2, "-2", " -1", "-0", "a-1", "-a"], NOT_GIVEN, ["-0", "-a", "a-1"]),
+        (["-3", "-2.0", -4, "-2", " -1", "-0", "a-1", "-a"], NOT_GIVEN, ["-0", "-a", "a-1"]),
         (np.array([b"-2", b"\xff"]), NOT_GIVEN, [b"\xff"]),
         ([-3, 0, -2, 1, -1], -1, [-3, -2, 0, 1]),
         ([-3, 0, -2, 1, -1], [-3, 0], [-2, -1, 1]),
@@ -162,6 +162,7 @@ def test_bad_noise_label(noise_label):
         pa.array([2**60, 2**60, None, 2**60 + 1]),
         pa.chunked_array([["a", "a"], [None, "b"]]),
         pa.array(["a", "a", None, "b"]).dictionary_encode(),
+        pa.table({"cluster": pa.array(["a", "a", None, "b"]).dictionary_encode()}),
         pl.Series([2**60, 2**60, None, 2**60 + 1]),
         pl.DataFrame({"cluster": ["a", "a", None, "b"]}),
     ],
