@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.contract import Floats, Indices, Measures, Points, Rules
+from .._engine.contract import Indices, Measures, Points, Rules
 from .._input.arrays import in_blocks
 
 SPAN = 850
@@ -117,9 +117,6 @@ def _search(chosen: Any, rows: Indices, shifts: Any, span: int = SPAN) -> LostGa
 
 
 def _row_bytes(X: Any, kept: np.ndarray) -> Iterator[bytes]:
-    entries: Floats = np.column_stack([X.indices[kept], X.data[kept]])
-    starts = (
-        np.concatenate([[0], kept.cumsum(dtype=np.intp)])[X.indptr] * 2 * entries.itemsize
-    ).tolist()
-    text = entries.tobytes()
-    return (text[start:stop] for start, stop in pairwise(starts))
+    entries = np.column_stack([X.indices[kept], X.data[kept]])
+    starts = np.concatenate([[0], kept.cumsum(dtype=np.intp)])[X.indptr].tolist()
+    return (entries[start:stop].tobytes() for start, stop in pairwise(starts))

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 _IN_PLACE = (np.dtype(np.float64), np.dtype(np.float32))
-_VECTOR = (np.ndarray, list, tuple)
 _BLOCK_CELLS = 1 << 16
 
 
@@ -128,18 +127,22 @@ def _as_array(X: Any) -> np.ndarray:
     return np.asarray(X, dtype=object) if array.dtype.kind in "SU" else array
 
 
+def _is_vector(cell: Any) -> bool:
+    return isinstance(cell, list | tuple) or (isinstance(cell, np.ndarray) and cell.ndim > 0)
+
+
 def _stack_vectors(X: np.ndarray) -> np.ndarray:
     """A column of vectors as a table, with NaN for a missing one. Anything else stays as it is."""
     if X.shape[1:] not in ((), (1,)):
         return X
     cells = X.ravel().tolist()
-    first = next((cell for cell in cells if isinstance(cell, _VECTOR)), None)
+    first = next((cell for cell in cells if _is_vector(cell)), None)
     if first is None:
         return X
     is_narrow = getattr(first, "dtype", None) == np.float32
     blank = np.full(len(first), np.nan, np.float32 if is_narrow else np.float64)
     for row, cell in enumerate(cells):
-        if not isinstance(cell, _VECTOR):
+        if not _is_vector(cell):
             if np.ndim(cell) or not is_missing(cell):
                 raise BadCell(f"a {type(cell).__name__} among vectors", (row,))
             cells[row] = blank
@@ -175,7 +178,7 @@ def _objects_as_numbers(X: np.ndarray) -> np.ndarray:
                 continue
             if isinstance(cell, str | bytes):
                 raise BadCell(f"text ({str(cell)[:40]!r})", index)
-            if isinstance(cell, _VECTOR) or np.ndim(cell) or not is_missing(cell):
+            if _is_vector(cell) or np.ndim(cell) or not is_missing(cell):
                 raise BadCell(f"a {type(cell).__name__}, not a real number,", index)
             X[index] = np.nan
     try:
