@@ -144,6 +144,7 @@ def test_a_bad_first_row_is_never_dropped(first, header, blobs, save, cli):
         ("1.5,oops,0", ", column 'y': 'oops' is not"),
         ("1_5,2,0", ", column 'x': '1_5' is not"),
         ("1e999,2,0", ", column 'x': '1e999' is not"),
+        ("True,2,0", ", column 'x': 'True' is not"),
         ("nan,2,0", ", column 'x': 'nan' is not"),
         ('"1,234",2,0', ", column 'x': '1,234' is not written like the other numbers"),
         ("1.5,2.5,", ", column 'label': the cell is empty"),
@@ -213,8 +214,9 @@ def test_a_name_is_only_a_name(name, blobs, save, cli):
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet", "t.npy", "records.npy"])
-def test_formats_from_a_file_and_from_standard_input(name, blobs, save, cli, monkeypatch):
-    pd.read_csv(save(blobs.lines)).to_parquet("t.parquet")
+def test_formats_from_a_file_and_from_standard_input(name, frame, blobs, save, cli, monkeypatch):
+    save(blobs.lines)
+    frame.to_parquet("t.parquet")
     np.save("t.npy", np.column_stack([blobs.X, blobs.labels]))
     np.save("records.npy", np.rec.fromarrays([*blobs.X.T, blobs.labels], names="x,y,label"))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path(name).read_bytes())))
@@ -285,7 +287,14 @@ def test_comments_at_either_end(mark, separator, header, blobs, save, cli):
 
 
 @pytest.mark.parametrize(
-    "title", ["# Cluster analysis results", "# Points by cluster", "# My three blobs", "% a b c"]
+    "title",
+    [
+        "# Cluster analysis results",
+        "# Points by cluster",
+        "# My three blobs",
+        "% a b c",
+        "Cluster analysis results",
+    ],
 )
 @pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
 def test_a_title_as_wide_as_the_table(title, order, blobs, save, cli):
@@ -294,7 +303,7 @@ def test_a_title_as_wide_as_the_table(title, order, blobs, save, cli):
     expected = dbcv_score(table[:, :2], blobs.labels)
     status, out, message = cli.run("score", name)
     assert re.search("--no-header|--labels", message) if status else f"{expected:.6f}" in out
-    flags = ("--no-header", "--labels", order.index(2) + 1)
+    flags = ("--skip", 1, "--no-header", "--labels", order.index(2) + 1)
     assert cli.json("score", name, *flags)["score"] == expected
 
 
@@ -306,7 +315,12 @@ def test_rows_that_start_like_comments(ids, blobs, save, cli):
 
 def test_footers(blobs, save, cli):
     assert cli.json("score", save([*blobs.lines, "", "Source: a lab"]))["score"] == blobs.score
-    for footer in (["Source: a lab"], ["", "1.5,2.5"], ["Mean,9.1,9.2", "", "n,60,60", ""]):
+    for footer in (
+        ["Source: a lab"],
+        ["", "1.5,2.5"],
+        ["", "oops,2.5"],
+        ["Mean,9.1,9.2", "", "n,60,60", ""],
+    ):
         name = save([*blobs.lines, *footer])
         assert "row 61" in cli.error("score", name)
         flags = ("--skip-footer", sum(map(bool, footer)))
@@ -333,3 +347,20 @@ def test_damage_that_the_parser_would_let_through(rows, message, blobs, save, cl
     good = [f"{row},fine" for row in blobs.rows] * 30
     name = save(["x,y,label,note", *good, *rows, *good])
     assert message in cli.error("score", name, "--columns", "x,y")
+
+
+@pytest.mark.parametrize("layout", ["{text},{row}", "{row},{text}"])
+def test_documents_of_several_lines(layout, blobs, save, cli):
+    rows = [layout.format(text='"one\n1 2, 3\n\n# two\n\nend"', row=row) for row in blobs.rows]
+    name = save([layout.format(text="text", row="x,y,label"), *rows])
+    assert cli.json("score", name, "--columns", "x,y")["score"] == blobs.score
+
+
+def test_a_separator_of_several_bytes(blobs, save, cli):
+    name = save(swap(blobs.lines, (",", "¦")))
+    assert cli.json("score", name, "--sep", "¦")["score"] == blobs.score
+
+
+def test_integers_beyond_int64(save, cli):
+    name = save(["a,label", *(f"{n}{'0' * 30},{n // 5}" for n in (1, 2, 8, 9))])
+    assert read_dataset(Request(name)).X[:, 0].tolist() == [1e30, 2e30, 8e30, 9e30]

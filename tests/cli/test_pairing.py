@@ -84,3 +84,17 @@ def test_a_shared_column_in_another_order(frame, blobs, cli):
     assert cli.json(*SCORE)["score"] == blobs.score
     frame.iloc[ORDER].to_csv("labels.csv", index=False)
     assert "another order" in cli.error(*SCORE)
+
+
+def test_a_key_of_numbers_under_any_name_and_in_any_place(frame, blobs, cli):
+    frame = frame.assign(n=NUMBERS)
+    frame[["x", "y", "n"]].to_csv("points.csv", index=False)
+    frame[["label", "n"]].iloc[ORDER].to_csv("labels.csv", index=False)
+    assert cli.json(*SCORE, "--columns", "x,y")["score"] == blobs.score
+
+
+def test_a_shared_column_that_repeats_must_agree(frame, blobs, cli):
+    split(frame, np.arange(60) // 3, "frame", "frame", rows=range(60))
+    assert cli.json(*SCORE, "--columns", "x,y")["score"] == blobs.score
+    frame.assign(frame=np.arange(60) // 4)[["frame", "label"]].to_csv("labels.csv", index=False)
+    assert "column 'frame' differs" in cli.error(*SCORE, "--columns", "x,y")

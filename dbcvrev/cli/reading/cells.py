@@ -7,7 +7,7 @@ from collections.abc import Sequence
 MISSING = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "?")
 BOOLEANS = {"true": True, "false": False}
 GROUPED = r"[+-]?[1-9]\d{{0,2}}([{}]\d{{3}})+"  # a whole number, given the mark of thousands
-VECTOR = re.compile(r"\[[-+\d\s.,eE]+\]")
+VECTOR = re.compile(r"\[(?:[-+\d\s.,eE]|nan)++\]")
 
 _MISSING = frozenset(map(str.lower, MISSING))
 _NUMBER = re.compile(

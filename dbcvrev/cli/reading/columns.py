@@ -100,16 +100,16 @@ def is_named_as_id(table: Table, column: int) -> bool:
     return is_index or _ID_NAME.fullmatch(" ".join(words(name or ""))) is not None
 
 
-def key_columns(table: Table, among: Sequence[int]) -> list[int]:
-    """The columns that may name the rows, likeliest first: ids, and text that seldom repeats."""
-    distinct = [
-        at for at in among if is_discrete(table.sample[at]) and not repeats(table.sample[at])
-    ]
+def key_columns(table: Table, among: Sequence[int], is_spare: bool = False) -> list[int]:
+    """The columns that may name the rows, likeliest first. `is_spare` says none is a feature."""
+    cells = table.sample
+    distinct = [at for at in among if is_discrete(cells[at]) and not repeats(cells[at])]
     ids = [at for at in distinct if is_named_as_id(table, at)]
-    first = table.sample[0]
-    if len(set(first)) == len(first) >= 20 and not all(map(is_discrete, table.sample)):
-        ids += {0}.intersection(distinct).difference(ids)  # whole numbers ahead of fractions
-    return ids + [at for at in distinct if at not in ids and not is_numeric(table.sample[at])]
+    texts = [at for at in distinct if not is_numeric(cells[at])]
+    has_fractions = not all(map(is_discrete, cells))
+    unique = [at for at in distinct if len(set(cells[at])) == len(cells[at]) >= 20]
+    numbers = [at for at in unique if is_spare or (at == 0 and has_fractions)]
+    return list(dict.fromkeys(ids + texts + numbers))
 
 
 def label_columns(table: Table, among: Sequence[int]) -> list[int]:
@@ -139,21 +139,22 @@ def find_label_column(table: Table, among: Sequence[int]) -> int:
     raise ValueError(f"{cause}; give their column or file with --labels")
 
 
-def settle_commented_header(table: Table, wanted: Sequence[str]) -> None:
-    """Keep a comment as the header only if the user's flags or the cells below bear it out."""
+def settle_header(table: Table, wanted: Sequence[str]) -> None:
+    """A comment or a line of words may be a title: see if the flags or the cells bear it out."""
     asked = [item.strip().casefold() for text in wanted for item in text.split(",")]
     if any(fnmatchcase(name.casefold(), item) for name in table.names or [] for item in asked):
         return
     filled = filled_columns(table)
     named, valued = set(label_columns(table, filled)), set(_labels_by_values(table, filled))
-    rivals = valued.intersection((filled[0], filled[-1])) - named
-    is_plausible = named & valued or (filled[-1] in named and is_discrete(table.sample[filled[-1]]))
-    if named and bool(rivals) == bool(is_plausible):
+    has_rival = bool(valued.intersection((filled[0], filled[-1])) - named)
+    fits = bool(named & valued) or (filled[-1] in named and is_discrete(table.sample[filled[-1]]))
+    is_in_doubt = has_rival == fits if table.header_is_comment else has_rival and not fits
+    if named and is_in_doubt:
         raise ValueError(
-            "the comment above the rows may be a header or a title; "
-            "say which with --header or --no-header"
+            "the line above the rows may be a header or a title; "
+            "say which with --header, or with --skip and --no-header"
         )
-    if rivals:
+    if has_rival and table.header_is_comment:
         table.names = None
 
 
@@ -169,7 +170,7 @@ def default_features(table: Table, free: list[int], takes_booleans: bool) -> lis
         if not is_numeric(cells) and sum(map(is_feature, cells)) * 10 < len(cells):
             text = next((cell for cell in cells if cell and not is_feature(cell)), None)
             _refuse(table, free, column, f"holds text ({text[:40]!r})" if text else "is empty")
-        if any(cell.lower() in BOOLEANS for cell in cells[:30]):
+        if next(filter(is_feature, cells), "").lower() in BOOLEANS:
             if not takes_booleans:
                 _refuse(table, free, column, "holds true and false")
         elif _LABEL_WORDS.intersection(words(name or "")) and is_discrete(cells):

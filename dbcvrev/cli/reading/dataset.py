@@ -87,9 +87,10 @@ class _Reader:
     def __init__(self, request: Request) -> None:
         self.request, self.data = request, Dataset()
         self.table = table = open_table(request.file, request.format)
-        if table.header_is_comment:
+        may_be_title = table.header_is_comment or (table.names and table.separator == " ")
+        if may_be_title and not request.format.header:
             wanted = [*request.columns, request.labels, request.truth, request.key]
-            columns.settle_commented_header(table, [text for text in wanted if text])
+            columns.settle_header(table, [text for text in wanted if text])
         self.label = self._column_unless_file(request.labels, "--labels")
         self.truth = self._column_unless_file(request.truth, "--truth")
         has_file = (request.labels and self.label is None) or (request.truth and self.truth is None)
@@ -112,7 +113,7 @@ class _Reader:
                 free.remove(column)
         self.free = [at for at in free if at not in table.index_columns]
         if not self.keys and (has_file or request.needs_keys):
-            self.keys = columns.key_columns(table, free)
+            self.keys = columns.key_columns(table, free, bool(has_file and self.chosen))
         texts = [at for at in (self.label, self.truth, *self.keys) if at is not None]
         table.load([at for at in self.chosen or self.free if at not in texts], texts)
         self.n_rows = len(table.frame)
@@ -140,18 +141,12 @@ class _Reader:
             table = open_table(file, layout)
             column = only_label_column(table, self.table)
             others = [at for at in columns.filled_columns(table) if at != column]
-            table.load(
-                [], [column, *columns.key_columns(table, others)] + others * bool(request.key)
-            )
+            keys = columns.key_columns(table, others, is_spare=True)
+            table.load([], [column, *(others if request.key else keys)])
             rows, key = pair_rows(self.table, self.keys, bool(request.key), table, others)
-            n_labels = len(table.frame)
-            if n_labels != self.n_rows:
-                hint = "; if the first is a heading, make it 'label'" * (
-                    n_labels == self.n_rows + 1
-                )
-                raise ValueError(
-                    f"it has {n_labels:,} labels for {self.n_rows:,} rows of data{hint}"
-                )
+            if (count := len(table.frame)) != self.n_rows:
+                hint = "; if the first is a heading, make it 'label'" * (count == self.n_rows + 1)
+                raise ValueError(f"it has {count:,} labels for {self.n_rows:,} rows of data{hint}")
             if key is not None:
                 self.free = [at for at in self.free if at != key]
                 self.keys.sort(key=lambda at: at != key)
@@ -161,9 +156,16 @@ class _Reader:
     def read_features(self) -> None:
         request, table, data = self.request, self.table, self.data
         if self.keys and (request.key or request.needs_keys):
-            data.keys = read_keys(table, self.keys[0]).to_numpy(object)
-            data.key_name = (table.names and table.names[self.keys[0]]) or "id"
-            self.free = [at for at in self.free if at != self.keys[0]]
+            key = self.keys[0]
+            keys = read_keys(table, key)
+            data.keys, data.key_name = (
+                keys.to_numpy(object),
+                (table.names and table.names[key]) or "id",
+            )
+            if (
+                keys.is_unique
+            ):  # else it may be a measurement, and saving it must not change the score
+                self.free = [at for at in self.free if at != key]
         features = self.chosen or self.free
         is_checked = not self.chosen and request.metric != "precomputed"
         if is_checked:

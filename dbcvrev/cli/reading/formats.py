@@ -27,7 +27,7 @@ _UNSUPPORTED = {
     b"\x89HDF": "HDF5 (.h5, .h5ad, .loom)",
     b"MATLAB ": "MATLAB (.mat)",
     b"SQLite format": "SQLite",
-    b"\x80": "pickle",
+    (b"\x80\4", b"\x80\5"): "pickle",
     (b"X\n\0", b"RDX"): "R (.rds, .RData)",
     (b"[{", b"[[", b"[\n", b"[\r", b"{\n", b"{\r"): "whole-document JSON",
 }

@@ -37,12 +37,13 @@ class Dialect(NamedTuple):
 
 def find_dialect(lines: list[str], separator: str | None, of_labels: bool) -> Dialect:
     """The dialect that sets most digits apart as numbers in the later `lines`, past any title."""
-    body = _later_half([line for line in lines if line.strip()])[:100]
-    text = "".join(body)
     escape = "\\" if re.search(r'\\"[^,;\t|\n]|[,;\t| ]\\"', "".join(lines)) else None
     if separator:
         return Dialect(separator, escape)
-    rows = {mark: [row[:200] for _, row in Dialect(mark, escape).rows(body)] for mark in ",;\t| "}
+    rows = {
+        mark: _later_half([row[:200] for _, row in Dialect(mark, escape).rows(lines)])[:100]
+        for mark in ",;\t| "
+    }
 
     def merit(mark: str) -> tuple[int, bool]:
         numbers = "".join(cell for row in rows[mark] for cell in row if is_feature(cell))
@@ -50,7 +51,8 @@ def find_dialect(lines: list[str], separator: str | None, of_labels: bool) -> Di
 
     best = max(",;\t|", key=merit)
     # Spaces also come between words, so they separate only where nothing else does.
-    is_settled = all(merit(best)) and (best != "," or re.search(r"\D,|,\D", text))
+    may_be_decimal = best == "," and not any(re.search(r"\D,|,\D", ",".join(r)) for r in rows[","])
+    is_settled = all(merit(best)) and not may_be_decimal
     firsts = [row[0] for row in rows[" "]]
     is_one_label = of_labels and repeats(firsts) and not is_numeric(firsts)  # such as "type 1"
     return Dialect(best if is_settled or is_one_label else max(best, " ", key=merit), escape)
@@ -79,13 +81,13 @@ class Shape:
 
     def is_comment(self, row: Row) -> bool:
         is_marked = row[0].startswith(COMMENT) and not is_missing(row[0])
-        could_be_id = self.has_marked_ids or (len(row) == self.padded_width and self.is_data(row))
-        return is_marked and not could_be_id
+        is_row = len(row) == self.padded_width > 1 and self.is_data(row)
+        return is_marked and not (is_row or self.has_marked_ids)
 
     def is_note(self, row: Row) -> bool:
         """Whether a row below the table is too short and too wordy to be a damaged row of it."""
         is_short = len(trimmed(row)) < self.width or len(row) > self.padded_width
-        return is_short and not any(map(_is_value, row[:1])) and sum(map(is_number, row)) < 2
+        return is_short and not _is_value(row[0]) and not any(map(is_number, row))
 
     def split(self, has_header: bool | None, has_title: bool) -> tuple[Row | None, int]:
         """The columns' names, if there are any, and the position of the first row of data."""
@@ -121,7 +123,7 @@ class Shape:
         """A header without the "# " that NumPy puts before it."""
         if row[0] in COMMENT:  # on its own, it may also head a column of row numbers
             return trimmed(row[1:] if len(row) > self.padded_width else row)
-        return trimmed([re.sub(r"^#\s*|^%\s+", "", row[0]), *row[1:]])
+        return trimmed([row[0].removeprefix("#").strip(), *row[1:]])
 
     def _names(self, row: Row) -> Row:
         names = self._uncommented(row)
@@ -191,8 +193,8 @@ class HeaderInDoubt(ValueError):
     """The first row may be names or data."""
 
 
-def _later_half(rows: list) -> list:
-    """Lines or rows that are past any title, and no comments unless every id looks like one."""
+def _later_half(rows: list[Row]) -> list[Row]:
+    """Rows that are past any title, and no comments unless every id looks like one."""
     plain = [row for row in rows if not row[0].startswith(COMMENT)]
     rows = plain if len(plain) > 2 else rows
     return rows[len(rows) // 2 :]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .cells import is_numeric
+from .cells import is_discrete, is_numeric
 from .columns import filled_columns, key_columns, label_columns
 from .table import Table, as_text
 
@@ -14,6 +14,7 @@ def read_keys(table: Table, column: int) -> pd.Index:
     """A column as text, without padding or the apostrophe that guards against a formula."""
     cells = table.frame.iloc[:, column].tolist()
     texts = pd.Index([cell if type(cell) is str else as_text(cell) for cell in cells]).str.strip()
+    texts = texts.str.replace(r"^(-?\d+)\.0$", r"\1", regex=True)  # once a column with a NaN
     return texts.str.replace(r"^'([=+\-@])", r"\1", regex=True)
 
 
@@ -38,13 +39,11 @@ def pair_rows(
     shared = {at: column for at, column in _shared(labels, data).items() if at in others}
     pairs = [(key, at) for at, key in shared.items() if key in keys]
     is_sure = is_key_given or bool(pairs)
-    unnamed = key_columns(labels, others) or others[:is_key_given]
+    unnamed = key_columns(labels, others, is_spare=True) or others[:is_key_given]
     joins = []
     for key, at in pairs or [(key, at) for key in keys for at in unnamed]:
         ours, theirs = read_keys(data, key), read_keys(labels, at)
         kinds = {is_numeric(data.sample[key]), is_numeric(labels.sample[at])}
-        if kinds == {True}:  # pandas writes 7.0 for 7 in a column that once held a NaN
-            ours, theirs = (each.str.removesuffix(".0") for each in (ours, theirs))
         if is_sure or kinds == {False}:
             joins.append((key, at, ours, theirs))
         elif _is_reordered(ours, theirs):
@@ -59,9 +58,13 @@ def pair_rows(
     for key, at, ours, theirs in joins[:1]:
         return _join(ours, theirs, labels.describe(at)), key
     for at, column in shared.items():
-        if _is_reordered(read_keys(data, column), read_keys(labels, at)):
+        ours, theirs = read_keys(data, column), read_keys(labels, at)
+        differs = (
+            is_discrete(labels.sample[at]) and len(ours) == len(theirs) and any(ours != theirs)
+        )
+        if differs or _is_reordered(ours, theirs):
             raise ValueError(
-                f"{labels.describe(at)} is in another order in the data; "
+                f"{labels.describe(at)} differs from the data's, or is in another order; "
                 "name a column that tells the rows apart with --key"
             )
     return slice(None), None

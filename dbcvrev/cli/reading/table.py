@@ -71,32 +71,33 @@ class Table:
             return series.to_frame()
         if series.dtype.kind in "mM" or isinstance(series.dtype, pd.PeriodDtype):
             raise ValueError(f"{self.describe(column)} holds dates or time spans, not numbers")
+        is_boolean = not any(map(is_number, self.sample[column]))
         other = "." if self.decimal == "," else ","
         grouped = re.compile(rf"{GROUPED.format(other)}([{self.decimal}]\d*)?")
 
         def parse(row: int, cell: Any) -> Any:
-            if isinstance(cell, list | np.ndarray | Real | np.bool_):
+            if isinstance(cell, list | np.ndarray | float | int | Decimal):
                 return cell
-            if isinstance(cell, Decimal):
-                return float(cell)
             text = as_text(cell).strip().replace("\N{MINUS SIGN}", "-")
             text = re.sub(r"[\xa0\u202f']", "", text) if is_number(text) else text
             if self.may_group and grouped.fullmatch(text):
                 text = text.replace(other, "")
             if is_number(text) and other not in text and text.count(self.decimal) < 2:
-                is_int64 = text.lstrip("+-").isdigit() and len(text) < 21 and abs(int(text)) < 2**63
-                return int(text) if is_int64 else float(text.replace(",", "."))
+                is_whole = text.lstrip("+-").isdigit() and len(text) < 21
+                return int(text) if is_whole else float(text.replace(",", "."))
             if VECTOR.fullmatch(text):
                 return np.array(text[1:-1].replace(",", " ").split(), float)
-            if is_missing(text) or text.lower() in BOOLEANS:
+            if is_missing(text) or (is_boolean and text.lower() in BOOLEANS):
                 return BOOLEANS.get(text.lower(), np.nan)
             self.refuse_cell(row, column)
 
         values = [parse(row, cell) for row, cell in enumerate(series.tolist())]
         vector = next((value for value in values if isinstance(value, list | np.ndarray)), None)
         if vector is None:  # integers keep their every digit, even beside a missing cell
-            is_whole = all(type(value) is int or value != value for value in values)
-            return pd.Series(pd.array(values, "Int64" if is_whole else "Float64")).to_frame()
+            is_whole = all((type(v) is int and abs(v) < 2**63) or v != v for v in values)
+            return pd.DataFrame(
+                {0: pd.array(values, "Int64") if is_whole else np.array(values, float)}
+            )
         for row, value in enumerate(values):
             if isinstance(value, float) and np.isnan(value):
                 values[row] = np.full(len(vector), np.nan)
@@ -136,4 +137,6 @@ def as_text(cell: Any) -> str:
     """A stored value as a text file would hold it; any vector is "[0]"."""
     if isinstance(cell, list | np.ndarray):
         return "[0]" if len(cell) and isinstance(cell[0], Real | np.bool_) else "[]"
-    return cell.decode() if isinstance(cell, bytes) else "" if pd.isna(cell) else str(cell)
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
+    return "" if pd.isna(cell) else str(cell)

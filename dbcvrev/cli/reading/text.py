@@ -2,9 +2,11 @@
 
 import csv
 import io
+import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice, zip_longest
 
 import pandas as pd
@@ -17,7 +19,7 @@ _HEAD_BYTES = 200_000
 _COLUMNS_WITH_GAPS = 4_096  # pandas spends 8 kB on the missing values of each
 _EMPTY_ROW = re.compile(rb'\n(?:[ \t,;|\0\x1a]|"")++(?=\n|\Z)')
 # Before 3.1, pandas rounds the last bit unless told not to.
-_EXACT = {"float_precision": "round_trip"} if pd.__version__.split(".")[:2] < ["3", "1"] else {}
+_EXACT = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 
 
 class TextTable(Table):
@@ -25,6 +27,8 @@ class TextTable(Table):
         """`text` is UTF-8, but for its title and footer, which are never decoded strictly."""
         if b"\r" in text:
             text = text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if given.sep and not given.sep.isascii():  # pandas splits on one byte
+            text, given = text.replace(given.sep.encode(), b"\1"), replace(given, sep="\1")
         self._text = text = _EMPTY_ROW.sub(b"\n", text)
         self.given, self.index_columns = given, ()
         skipped, self._end = given.skip or 0, len(text)
@@ -54,7 +58,7 @@ class TextTable(Table):
         if first == len(shape.rows):
             raise ValueError("there are no rows of data")
         if self.names:
-            self.header_is_comment = shape.is_comment(shape.rows[first - 1]) and not given.header
+            self.header_is_comment = shape.is_comment(shape.rows[first - 1])
             "".join(self.names).encode()  # raises for bytes that were not UTF-8
         self._first_line = shape.lines[first]
         self._width = len(self.names) if self.names else shape.width
@@ -89,15 +93,11 @@ class TextTable(Table):
             self._check_rows(self._records())
             raise
         # pandas pads short rows and lets a stray quote join rows, so look closer at any sign of it.
-        last, (quote, null) = (
-            self.frame[self._width - 1],
-            (self._text.find(c, start, self._end) for c in b'"\0'),
-        )
-        is_joined = quote >= 0 and self._text.count(b"\n", start, self._end - 1) >= len(last)
-        is_uneven = (
-            last.hasnans or last.eq("").any() or self.frame[list(spare)].fillna("").to_numpy().any()
-        )
-        if is_joined or is_uneven or null >= 0:
+        last, beyond = self.frame[self._width - 1], self.frame[list(spare)]
+        has_quote, has_null = (self._text.find(byte, start, self._end) >= 0 for byte in b'"\0')
+        is_joined = has_quote and self._text.count(b"\n", start, self._end - 1) >= len(last)
+        is_short = last.hasnans if last.dtype.kind in "biuf" else last.isin(["", math.nan]).any()
+        if is_joined or is_short or has_null or beyond.to_numpy().any():
             self._check_rows(self._records())
 
     def locate(self, row: int, column: int) -> tuple[str, str]:
@@ -108,9 +108,6 @@ class TextTable(Table):
         file = io.BytesIO(self._text)
         while file.tell() < self._end:
             yield file.readline().decode(errors="surrogateescape").lstrip("\ufeff")
-
-    def _body(self) -> Iterator[str]:
-        return islice(self._lines(), self._first_line - 1, None)
 
     def _last_lines(self) -> Iterator[tuple[str, int]]:
         """The lines that are not blank, from the last one up, and where each starts."""
@@ -127,7 +124,7 @@ class TextTable(Table):
         for line, start in islice(self._last_lines(), SAMPLE_ROWS):
             row = next(self._dialect.rows([line]))[1]
             if not shape.is_comment(row):
-                if not shape.is_note(row):
+                if not shape.is_note(row) or line.count('"') % 2:  # it may end a quoted cell
                     break
                 has_notes = True
             if start and (not has_notes or self._text.endswith(b"\n\n", 0, start)):
@@ -135,7 +132,7 @@ class TextTable(Table):
         return self._end < end
 
     def _records(self) -> Iterator[tuple[int, Row]]:
-        lines = list(self._body())
+        lines = list(self._lines())[self._first_line - 1 :]
         for at, cells in self._dialect.rows(lines):
             if breaks := "".join(cells).count("\n"):
                 try:
