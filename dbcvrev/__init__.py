@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from ._explain.report import DBCVReport, dbcv_report
     from ._selection.scorer import dbcv_scorer, make_dbcv_scorer
     from ._selection.search import DBCVSearch
+    from ._selection.tuning import TuneResult, tune
 
 __version__ = "0.2.0"
 __all__ = [
     "DBCVReport",
     "DBCVSearch",
+    "TuneResult",
     "compat",
     "dbcv_report",
     "dbcv_score",
@@ -26,6 +28,7 @@ __all__ = [
     "entropy_score",
     "make_dbcv_scorer",
     "purity_score",
+    "tune",
     "utils",
 ]
 
@@ -33,9 +36,11 @@ __all__ = [
 _HOMES = {
     "DBCVReport": "_explain.report",
     "DBCVSearch": "_selection.search",
+    "TuneResult": "_selection.tuning",
     "dbcv_report": "_explain.report",
     "dbcv_scorer": "_selection.scorer",
     "make_dbcv_scorer": "_selection.scorer",
+    "tune": "_selection.tuning",
 }
 
 

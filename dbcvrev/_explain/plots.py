@@ -1,10 +1,8 @@
-"""The pictures of a report and of a search. Users' text is drawn as typed, never as TeX."""
+"""The pictures of a report."""
 
-from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
@@ -15,10 +13,9 @@ from matplotlib.textpath import text_to_path
 
 from .._engine.contract import Floats
 from .._evaluation import Evaluation
+from .canvas import AS_TYPED, name_axes, say, shorten, titled_axes
 from .projection import Projection
-from .text import printable
 
-_AS_TYPED: dict[str, Any] = {"parse_math": False, "usetex": False}
 # No white or grey in the scale: those are the page and the noise.
 _SHADES = LinearSegmentedColormap.from_list(
     "validity", ["#b2182b", "#f46d43", "#e6c229", "#4db6a0", "#2b6cb8"], N=41
@@ -29,7 +26,6 @@ _HALO = [withStroke(linewidth=3, foreground="white")]
 _PAIR = {"color": "black", "markerfacecolor": "none", "path_effects": _HALO, "zorder": 3}
 _SPARSENESS: dict[str, Any] = _PAIR | {"marker": "o", "markersize": 8}
 _SEPARATION: dict[str, Any] = _PAIR | {"marker": "x", "markersize": 6, "linestyle": ":"}
-_MAX_TICKS = 12
 _BOLD_CLUSTERS = 3  # the pairs of any more are drawn finely, or they would hide the rows
 _FINE: dict[str, Any] = {
     "linewidth": 0.5,
@@ -51,7 +47,7 @@ def plot_points(
     ax: Axes | None,
 ) -> Axes:
     """Draw every row by its value, grey for NaN, and the pairs that decide `marked` clusters."""
-    ax = _axes(ax, title)
+    ax = titled_axes(ax, title)
     points = projection.points
     shades = np.rint(_VALIDITY(values).data * (_SHADES.N - 1))
     row_shades = np.nan_to_num(shades, nan=_SHADES.N).astype(int)
@@ -75,7 +71,7 @@ def plot_points(
     if (row_shades == _SHADES.N).any():
         key.append(Line2D([], [], label="noise", color=_NOISE_GREY, **dot))
     _add_key(ax, key, "Marked" if marked else None, len(marked), found)
-    _name_axes(ax, *projection.names)
+    name_axes(ax, *projection.names)
     if not projection.has_units:
         ax.set(xticks=[], yticks=[])
     _add_colour_bar(ax, measure)
@@ -87,16 +83,16 @@ def plot_points(
 
 def plot_clusters(found: Evaluation, marked: dict[int, str], title: str, ax: Axes | None) -> Axes:
     """Draw a disc for each cluster, its area by size, and name the `marked` ones."""
-    ax = _axes(ax, title)
-    _name_axes(ax, "separation (from the nearest cluster)", "sparseness (within the cluster)")
+    ax = titled_axes(ax, title)
+    name_axes(ax, "separation (from the nearest cluster)", "sparseness (within the cluster)")
     if found.n_clusters < 2:
-        return _say(ax, "Fewer than two clusters: there is no separation to draw.")
+        return say(ax, "Fewer than two clusters: there is no separation to draw.")
     scored = np.flatnonzero(found.nearest >= 0)
     scored = scored[np.argsort(-found.sizes[scored], kind="stable")]
     measures = np.column_stack([found.separation, found.sparseness])
     drawn, validity = measures[scored], found.validity[scored]
     if drawn.max() > 1e300 or (drawn.max() < 1e-280 and validity.any()):
-        return _say(ax, "The distances are too near the limits of float64 to draw; rescale X.")
+        return say(ax, "The distances are too near the limits of float64 to draw; rescale X.")
 
     _set_distance_scales(ax, drawn)
     largest = np.clip(6000 / len(scored), 12, 300)
@@ -129,87 +125,6 @@ def _set_distance_scales(ax: Axes, distances: Floats) -> None:
     ax.set(xlim=(low, high), ylim=(low, high))
 
 
-def plot_search(candidates: list[dict[str, Any]], scores: pd.Series, ax: Axes | None) -> Axes:
-    """Draw the best score at each value of the one or two parameters that vary most."""
-    if scores.isna().all():
-        return _say(_axes(ax, "DBCV search"), "No candidate found two clusters.")
-    names = dict.fromkeys(name for candidate in candidates for name in candidate)
-    scales = {name: _scale([each.get(name, "(not set)") for each in candidates]) for name in names}
-    varied = [name for name in scales if len(scales[name][1]) > 1]
-    shown = sorted(varied, key=lambda name: -len(scales[name][1]))[:2] or list(scales)[:1]
-    if not shown:
-        scales, shown = {"candidate": _scale(range(len(candidates)))}, ["candidate"]
-    places, ticks = zip(*(scales[name] for name in shown), strict=True)
-    grid = np.full([len(texts) for texts in ticks], np.nan)
-    np.fmax.at(grid, places, scores.to_numpy())
-
-    title = f"Best DBCV {scores.max():.4f} (star) of {len(scores):,} candidates"
-    if hidden := [name for name in varied if name not in shown]:
-        title += f"\nEach cell is the best over {', '.join(hidden)}"
-    ax = _axes(ax, title)
-    winner = [place[scores.argmax()] for place in places]
-    if len(shown) == 1:
-        _draw_curve(ax, grid)
-        _name_axes(ax, shown[0], "DBCV")
-        winner.append(scores.max())
-    else:
-        image = ax.imshow(grid.T, origin="lower", aspect="auto", interpolation="nearest")
-        ax.figure.colorbar(
-            image, ax=ax, label="DBCV (grey: no score)" if np.isnan(grid).any() else "DBCV"
-        )
-        ax.set_facecolor("0.9")
-        _name_axes(ax, *shown)
-    ax.plot(*winner, marker="*", markersize=16, color="white", markeredgecolor="black")
-    for axis, texts in zip((ax.xaxis, ax.yaxis), ticks, strict=False):
-        step = -(-len(texts) // _MAX_TICKS)
-        axis.set_ticks(range(0, len(texts), step), texts[::step], **_AS_TYPED)
-    if sum(len(label.get_text()) for label in ax.get_xticklabels()) > 40:
-        for label in ax.get_xticklabels():
-            label.set(rotation=30, horizontalalignment="right")
-    return ax
-
-
-def _draw_curve(ax: Axes, scores: Floats) -> None:
-    ax.plot(scores, marker="o", markersize=4)
-    if len(missing := np.flatnonzero(np.isnan(scores))):
-        floor = np.full(len(missing), 0.03)
-        ax.plot(missing, floor, "x", c="0.5", label="no score", transform=ax.get_xaxis_transform())
-        ax.legend()
-
-
-def _scale(values: Any) -> tuple[list[int], list[str]]:
-    """Each value's place on an axis, and the text at each place: numbers in order, then others."""
-    keys = [value if isinstance(value, Real) else " ".join(str(value).split()) for value in values]
-    distinct = sorted(dict.fromkeys(keys), key=lambda key: np.inf if isinstance(key, str) else key)
-    place = {key: at for at, key in enumerate(distinct)}
-    texts = [f"{key:.4g}" if isinstance(key, float | np.floating) else key for key in distinct]
-    return [place[key] for key in keys], [_shorten(printable(text)) for text in texts]
-
-
-def _shorten(text: str) -> str:
-    return text if len(text) <= 50 else f"{text[:30]}…{text[-19:]}"
-
-
-def _axes(ax: Axes | None, title: str) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        _, ax = pyplot.subplots(figsize=(7.5, 5.5), layout="constrained")
-    ax.set_title(title, fontsize="medium", **_AS_TYPED)
-    return ax
-
-
-def _name_axes(ax: Axes, x: str, y: str) -> None:
-    ax.set_xlabel(printable(x), **_AS_TYPED)
-    ax.set_ylabel(printable(y), **_AS_TYPED)
-
-
-def _say(ax: Axes, message: str) -> Axes:
-    ax.text(0.5, 0.5, message, ha="center", va="center", transform=ax.transAxes, wrap=True)
-    ax.set(xticks=[], yticks=[])
-    return ax
-
-
 def _add_colour_bar(ax: Axes, measure: str) -> None:
     ax.figure.colorbar(ScalarMappable(_VALIDITY, _SHADES), ax=ax, label=measure)
 
@@ -237,7 +152,7 @@ def _name_points(ax: Axes, names: list[tuple[str, Floats]]) -> None:
     if not names:
         return
     width = ax.bbox.width * 72 / ax.figure.dpi
-    texts = [_shorten(name) for name, _ in names]
+    texts = [shorten(name) for name, _ in names]
     ems = max(map(_text_width, texts)) + 2
     size = np.clip(_GUTTER * width / ems, *_NAME_SIZES)
     gutter = min(ems * size / width, 2 * _GUTTER)
@@ -253,7 +168,7 @@ def _name_points(ax: Axes, names: list[tuple[str, Floats]]) -> None:
             arrowprops={"arrowstyle": "-", "linewidth": 0.4, "color": "0.6", "relpos": (0, 0.5)},
             zorder=1.5,  # the hairlines pass under the points
             in_layout=False,
-            **_AS_TYPED,
+            **AS_TYPED,
         )
 
 

@@ -1,1 +1,1 @@
-"""Choosing a clustering: the scorer and the search."""
+"""Choosing a clustering: `tune`, the search and the scorer."""

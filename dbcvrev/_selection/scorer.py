@@ -10,6 +10,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_memory
 
+from .._evaluation import Evaluation
+from .._input.labels import group_rows
 from .._input.noise import NOT_GIVEN, NotGiven
 from .._options import Duplicates, MetricLike, Options, Ties
 from .._score import evaluate
@@ -25,6 +27,11 @@ class Clustering(NamedTuple):
     labels: NDArray[Any]
     space: Any
     options: Options
+
+    def evaluate(self) -> Evaluation:
+        # As ready groups, since a clusterer's labels may equal a feature by chance.
+        groups = group_rows(self.labels, self.options.noise_label)
+        return evaluate(self.space, groups, self.options)
 
 
 def fit_clustering(estimator: Any, X: Any, options: Options) -> Clustering:
@@ -98,8 +105,7 @@ class DBCVScorer:
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
         # Nothing proves which rows `labels_` came from. Most clusterers keep no data, and the
         # others keep a part of it, or a reference to an array that may since have been shuffled.
-        clustering = fit_clustering(clone(estimator), X, self.options)
-        evaluation = evaluate(clustering.space, clustering.labels, clustering.options)
+        evaluation = fit_clustering(clone(estimator), X, self.options).evaluate()
         return evaluation.score if evaluation.n_clusters >= 2 else UNDEFINED_SCORE
 
     def __repr__(self) -> str:

@@ -1,44 +1,41 @@
 """Choose a clusterer's parameters by DBCV."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Integral
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
-from joblib import effective_n_jobs, parallel_config
-from joblib.parallel import get_active_backend
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin, clone
-from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import ParameterGrid, ParameterSampler
-from sklearn.utils import check_consistent_length, check_random_state
-from sklearn.utils.parallel import Parallel, delayed
-from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
-from tqdm.auto import tqdm
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._disco import disco_of_rows
+from .._distances.spaces import read_data
+from .._engine.hierarchy import Hierarchy
+from .._evaluation import Evaluation
 from .._explain.report import DBCVReport
-from .._external import entropy_score
-from .._input.labels import encode
-from .._options import Options
-from .._score import evaluate
+from .._options import Options, check_n_jobs
+from .agreement import compact
+from .choosing import Choice, Chooser, ClusterCount, NoWinnerWarning
+from .geometry import DISCO_MIN_POINTS, Geometry, count_rows
+from .results import Row, describe, failure, make_table, report_failures, true_classes
+from .sampling import seed_from
 from .scorer import Clustering, fit_clustering
+from .workers import run_tasks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Row = dict[str, Any]
-Winner = tuple[Clustering, DBCVReport]
+Fitted = tuple[Clustering, Evaluation]
 
 
 class DBCVSearch(ClusterMixin, BaseEstimator):
-    """Fit a clusterer on all of `X` with each set of parameters, and keep the best by DBCV.
+    """Fit a clusterer on all of `X` with each set of parameters, and keep the best.
 
     Parameters
     ----------
@@ -56,6 +53,12 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         Draws the candidates, and seeds each step whose own ``random_state`` is None.
     progress : bool, default=False
         Show a progress bar.
+    choose : {"score", "consensus"}, default="score"
+        The highest DBCV, or the consensus that `tune` uses.
+    n_clusters : int or (int, int), optional
+        The number of clusters that the winner must have, or the fewest and the most.
+    max_noise : float, optional
+        The largest share of the rows, from 0 to 1, that the winner may leave as noise.
 
     Attributes
     ----------
@@ -63,7 +66,7 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         A row for each candidate, in the order tried.
     best_index_, best_params_, best_estimator_, best_report_, labels_
         The winner's row in `results_`, parameters, fitted estimator, `DBCVReport` and labels.
-        All are None if no candidate found two clusters.
+        All are None if no candidate found two clusters, or none is within the limits.
     best_score_ : float
         The winner's DBCV, or NaN if there is no winner.
     """
@@ -78,6 +81,9 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         score_options: dict[str, Any] | None = None,
         random_state: Any = 0,
         progress: bool = False,
+        choose: Choice = "score",
+        n_clusters: ClusterCount = None,
+        max_noise: float | None = None,
     ) -> None:
         self.estimator = estimator
         self.param_grid = param_grid
@@ -86,6 +92,9 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         self.score_options = score_options
         self.random_state = random_state
         self.progress = progress
+        self.choose = choose
+        self.n_clusters = n_clusters
+        self.max_noise = max_noise
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Try every candidate. A candidate that fails is recorded; if all do, it is a ValueError.
@@ -95,7 +104,8 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         X : array-like or sparse matrix
             Whatever the estimator takes. It is never modified.
         y : array-like, optional
-            True labels. They add ``entropy`` and ``adjusted_rand`` to `results_`, and no more.
+            True labels, which may be partly missing. They add ``entropy`` and ``adjusted_rand``
+            to `results_`, and no more.
 
         Returns
         -------
@@ -103,22 +113,28 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
             This search, fitted.
         """
         options = Options.from_keywords(**dict(self.score_options or {}))
-        job = _Job(self.estimator, X, _true_classes(X, y), options, self._seed())
-        candidates = self._candidates(job.seed)
-        rows, best, winner = self._run(job, candidates)
-        self.results_ = _table(candidates, rows, with_truth=y is not None)
-        self.best_index_, self.best_score_ = best, np.nan
+        chooser = Chooser(self.choose, self.n_clusters, self.max_noise)
+        with suppress(TypeError):  # column names of mixed types are for the estimator to judge
+            validate_data(self, X, skip_check_array=True)
+        classes = None if y is None else true_classes(y, count_rows(X))
+        by_consensus, seed = self.choose == "consensus", seed_from(self.random_state)
+        job = _Job(self.estimator, X, classes, options, seed, by_consensus)
+        candidates = self._candidates(seed)
+        rows, clusterings, leader = self._run(job, candidates, chooser)
+        self.results_ = make_table(candidates, rows, y is not None, by_consensus)
+        self.best_index_, self.best_score_ = None, np.nan
         self.best_params_ = self.best_estimator_ = self.best_report_ = self.labels_ = None
-        _report_failures(self.results_["error"].dropna(), len(rows))
+        report_failures(self.results_)
+        self.best_index_ = best = chooser.rank(self.results_, clusterings)
         if best is None:
-            message = "No candidate found two clusters, so there is no winner; see results_."
-            warnings.warn(message, stacklevel=2)
+            warnings.warn(chooser.why_no_winner(self.results_), NoWinnerWarning, stacklevel=2)
             return self
 
         self.best_params_ = candidates[best]
-        clustering, self.best_report_ = winner or job.refit(candidates[best])
+        clustering, found = leader.get(best) or job.refit(candidates[best])
         self.best_estimator_, self.labels_ = clustering.estimator, clustering.labels
-        self.best_score_ = self.best_report_.score
+        self.best_report_ = DBCVReport(found, clustering.space, clustering.options)
+        self.best_score_ = found.score
         if not np.isclose(self.best_score_, rows[best]["score"]):
             warnings.warn(
                 f"The winner scored {rows[best]['score']:.4f}, but {self.best_score_:.4f} when "
@@ -131,11 +147,11 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         """Run `fit` and return the winner's labels; with no winner it is a ValueError."""
         labels = self.fit(X, y).labels_
         if labels is None:
-            raise ValueError("No candidate found two clusters, so there are no labels.")
+            raise ValueError("There is no winner, so there are no labels.")
         return labels
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the score over the grid: a line for one parameter, a heat map for more.
+        """Draw what was chosen by over the grid: a line for one parameter, a heat map for more.
 
         Parameters
         ----------
@@ -146,15 +162,16 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         -------
         matplotlib.axes.Axes
         """
-        from .._explain.plots import plot_search
+        from .plots import plot_grid
 
         check_is_fitted(self, "results_")
-        return plot_search(list(self.results_["params"]), self.results_["score"], ax)
+        return plot_grid(self.results_, self.best_index_, ax)
 
-    def _seed(self) -> int:
-        if isinstance(self.random_state, Integral):
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        if isinstance(self.estimator, BaseEstimator):
+            tags.input_tags = replace(get_tags(self.estimator).input_tags)
+        return tags
 
     def _candidates(self, seed: int) -> list[Row]:
         if self.n_iter is None:
@@ -168,37 +185,36 @@ class DBCVSearch(ClusterMixin, BaseEstimator):
         return candidates
 
     def _run(
-        self, job: "_Job", candidates: list[Row]
-    ) -> tuple[list[Row], int | None, Winner | None]:
-        """Return the rows, the first best one's position and, if it was fitted here, its model."""
+        self, job: "_Job", candidates: list[Row], chooser: Chooser
+    ) -> tuple[list[Row], list[Any], dict[int, Fitted]]:
+        """The rows, the clusterings, and the top scorer's model by position, if fitted here."""
         rows: list[Row] = []
-        best, best_score, winner = None, -np.inf, None
-        in_worker = effective_n_jobs(self.n_jobs) > 1
-        tasks = (delayed(_try_candidate)(job, params, in_worker) for params in candidates)
-        # Workers that are threads race to restore the BLAS limit; this restores it last.
-        with threadpool_limits(1) if in_worker else nullcontext():
-            streams = get_active_backend()[0].supports_return_generator
-            outcomes = Parallel(self.n_jobs, return_as="generator" if streams else "list")(tasks)
-            for row, fitted in tqdm(
-                outcomes, total=len(candidates), unit="candidate", disable=not self.progress
-            ):
-                if row.get("score", np.nan) > best_score:
-                    best, best_score, winner = len(rows), row["score"], fitted
-                rows.append(row)
-        return rows, best, winner
+        clusterings = []
+        top_score, leader = -np.inf, {}
+        for row, codes, fitted in run_tasks(_try, job, candidates, self.n_jobs, self.progress):
+            if fitted and row["score"] > top_score and chooser.allows(row):
+                top_score, leader = row["score"], {len(rows): fitted}
+            rows.append(row)
+            clusterings.append(codes)
+        return rows, clusterings, leader
+
+
+class _Outcome(NamedTuple):
+    row: Row
+    codes: np.ndarray | None = None  # only for the consensus
+    fitted: Fitted | None = None
 
 
 class _Job:
     """All that the candidates have in common."""
 
-    def __init__(self, estimator: Any, X: Any, classes: Any, options: Options, seed: int) -> None:
+    def __init__(
+        self, estimator: Any, X: Any, classes: Any, options: Options, seed: int, by_consensus: bool
+    ) -> None:
         self.estimator = clone(estimator)
         self.X, self.classes, self.options, self.seed = X, classes, options, seed
-
-    def __sizeof__(self) -> int:
-        # joblib has Dask scatter an argument once, not send it with each task, only if it looks
-        # large. Lists and some tables do not, so the job vouches for whatever it holds.
-        return max(getattr(self.X, "nbytes", 0), 2**16)
+        self.by_consensus = by_consensus
+        self._hierarchies: dict[str, tuple[Hierarchy, Any]] = {}  # of X itself, by metric
 
     def fit(self, params: Row) -> Clustering:
         estimator = clone(self.estimator).set_params(**clone(params, safe=False))
@@ -209,70 +225,44 @@ class _Job:
         }
         return fit_clustering(estimator.set_params(**seeds), self.X, self.options)
 
-    def refit(self, params: Row) -> Winner:
+    def refit(self, params: Row) -> Fitted:
         clustering = self.fit(params)
-        return clustering, _explain(clustering)
+        return clustering, clustering.evaluate()
+
+    def disco(self, space: Any, found: Evaluation, options: Options) -> float:
+        known = self._hierarchies if space is self.X else {}
+        if options.distance.name not in known:
+            known[options.distance.name] = _disco_hierarchy(space, found, options)
+        hierarchy, rows = known[options.distance.name]
+        return disco_of_rows(hierarchy, found.codes[rows]).mean()
 
 
-def _explain(clustering: Clustering, **overrides: Any) -> DBCVReport:
-    options = replace(clustering.options, **overrides)
-    evaluation = evaluate(clustering.space, clustering.labels, options)
-    return DBCVReport(evaluation, clustering.space, options)
+def _disco_hierarchy(space: Any, found: Evaluation, options: Options) -> tuple[Hierarchy, Any]:
+    """The hierarchy of the rows that have distances, and which those are. The rest are noise."""
+    metric = options.distance
+    table = read_data(space, metric, found.groups)
+    rows: Any = slice(None)
+    if isinstance(table, np.ndarray) and metric.name not in ("precomputed", "nan_euclidean"):
+        rows = np.isfinite(table).all(axis=1) & (metric.name != "cosine" or table.any(axis=1))
+    geometry = Geometry(table[rows], metric)
+    count = min(DISCO_MIN_POINTS, geometry.n_rows)
+    return geometry.hierarchies([count], check_n_jobs(options.n_jobs))[count], rows
 
 
-def _try_candidate(job: _Job, params: Row, in_worker: bool) -> tuple[Row, Winner | None]:
+def _try(job: _Job, params: Row, in_worker: bool) -> _Outcome:
     row: Row = {}
+    codes = None
     try:
-        with _one_thread() if in_worker else nullcontext():
-            start = perf_counter()
-            clustering = job.fit(params)
-            row["fit_time"] = perf_counter() - start
-            report = _explain(clustering, n_jobs=1) if in_worker else _explain(clustering)
-            row["score_time"] = perf_counter() - start - row["fit_time"]
-        if job.classes is not None:
-            row["entropy"] = entropy_score(job.classes, clustering.labels)
-            row["adjusted_rand"] = adjusted_rand_score(job.classes, clustering.labels)
+        start = perf_counter()
+        clustering = job.fit(params)
+        row["fit_time"] = perf_counter() - start
+        options = replace(clustering.options, n_jobs=1) if in_worker else clustering.options
+        found = clustering._replace(options=options).evaluate()
+        if job.by_consensus and found.n_clusters >= 2:
+            row["disco"], codes = job.disco(clustering.space, found, options), compact(found.codes)
+        row["score_time"] = perf_counter() - start - row["fit_time"]
+        row |= describe(found, job.classes)
     except Exception as error:
-        return row | {"error": f"{type(error).__name__}: {error}"}, None
-    row |= {"n_clusters": report.n_clusters, "noise_share": report.noise_share}
-    if report.n_clusters >= 2:
-        row["score"] = report.score
+        return _Outcome(row | failure(error))
     # A fitted model often holds X, so workers send none back and the winner is fitted again.
-    return row, None if in_worker else (clustering, report)
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    """Keep BLAS, OpenMP and the estimator's own joblib calls on the worker's thread."""
-    with threadpool_limits(1), parallel_config(backend="sequential"):
-        yield
-
-
-def _true_classes(X: Any, y: Any) -> NDArray[np.intp] | None:
-    if y is None:
-        return None
-    classes = encode(y, "y").codes
-    check_consistent_length(X, classes)
-    return classes
-
-
-def _table(candidates: list[Row], rows: list[Row], with_truth: bool) -> pd.DataFrame:
-    truth = ["entropy", "adjusted_rand"] if with_truth else []
-    measures = ["score", "n_clusters", "noise_share", *truth, "fit_time", "score_time", "error"]
-    table = pd.DataFrame(rows, columns=measures).astype({"n_clusters": "Int64"})
-    table.insert(1, "rank", table["score"].rank(method="min", ascending=False).astype("Int64"))
-    parameters = pd.DataFrame(candidates, dtype=object).add_prefix("param_")
-    # Columns with a None stay as they are, or it would turn into NaN.
-    parameters = parameters.assign(**parameters.dropna(axis=1).infer_objects())
-    return pd.concat([parameters, table], axis=1).assign(params=candidates)
-
-
-def _report_failures(errors: pd.Series, n_candidates: int) -> None:
-    if len(errors) == n_candidates:
-        raise ValueError(f"Every candidate failed, the first with {errors.iloc[0]}")
-    if len(errors):
-        warnings.warn(
-            f"{len(errors)} of {n_candidates} candidates failed, the first with {errors.iloc[0]}",
-            FitFailedWarning,
-            stacklevel=3,
-        )
+    return _Outcome(row, codes, None if in_worker else (clustering, found))

@@ -1,15 +1,16 @@
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
 
-from dbcvrev import dbcv_score
+from dbcvrev import dbcv_score, tune
 
 
-@pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan"])
+@pytest.mark.parametrize("algorithm", ["hdbscan", "cut", "dbscan"])
 @pytest.mark.parametrize("scale", [1e-9, 1e9])
 def test_the_default_grid_fits_any_scale(algorithm, scale, cli):
     X, truth = make_moons(300, noise=0.04, random_state=0)
@@ -26,6 +27,30 @@ def test_tune_with_a_grid(blobs, save, cli):
     scores = [dbcv_score(blobs.X, labels) for labels in fits]
     assert [row["score"] for row in result["candidates"]] == scores
     assert (result["score"], result["left_out"]) == (max(scores), "label")
+
+
+def test_the_command_prints_and_saves_what_the_library_finds(blobs, save, cli):
+    args = ("tune", save(blobs.lines), "--clusters", "4-", "--max-noise", 0.6)
+    found = tune(blobs.X, n_clusters=(4, None), max_noise=0.6)
+    result = cli.json(*args, "--out", "labels.csv")
+    assert np.loadtxt("labels.csv", skiprows=1).tolist() == found.labels_.tolist()
+    assert (result["best_params"], result["best_calls"]) == (found.best_params_, found.best_calls_)
+    assert (result["algorithm"], result["rows_searched"]) == (found.best_algorithm_, 60)
+    assert [row["params"] for row in result["candidates"]] == found.results_["params"].tolist()
+    text = cli.text(*args)
+    assert f"DBCV: {found.best_score_:.6f}" in text
+    assert all(call in text for call in found.best_calls_.values())
+    by_score = cli.json(*args[:2], "--choose", "score")
+    assert by_score["score"] == found.results_["score"].max()
+
+
+def test_out_keeps_the_key_on_request(blobs, save, cli):
+    save([f"id,{blobs.lines[0]}", *(f"=a{at},{row}" for at, row in enumerate(blobs.rows))])
+    cli.text("tune", "t.csv", "--key", "id", "--out", "keyed.csv")
+    cli.text("tune", "t.csv", "--columns", "x,y", "--out", "plain.csv")
+    keyed, plain = pd.read_csv("keyed.csv"), pd.read_csv("plain.csv")
+    assert keyed["id"].tolist() == [f"'=a{at}" for at in range(60)]
+    assert keyed.drop(columns="id").equals(plain)
 
 
 def test_tune_on_a_sample_labels_and_scores_every_row(cli):
@@ -55,6 +80,10 @@ def test_progress_shows_on_a_terminal_only(blobs, save, cli, monkeypatch):
         ("tune t.csv --grid x=1", "no parameter 'x'"),
         ("tune t.csv --algorithm dbscan --grid eps=1000", "no candidate found two clusters"),
         ("tune t.csv --algorithm dbscan --n-jobs 0", "--n-jobs"),
+        ("tune t.csv --clusters 40-50", "40 to 50 clusters. The nearest have"),
+        ("tune t.csv --clusters 9-3", "--clusters"),
+        ("tune t.csv --clusters many", "--clusters"),
+        ("tune t.csv --max-noise 30", "--max-noise"),
     ],
 )
 def test_errors_are_one_line(args, cause, blobs, save, cli):

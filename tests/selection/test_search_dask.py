@@ -15,7 +15,7 @@ from sklearn.cluster import DBSCAN
 from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_info
 
-from dbcvrev import DBCVSearch
+from dbcvrev import DBCVSearch, tune
 
 GRID = {"eps": np.linspace(0.3, 1.2, 16)}
 
@@ -25,9 +25,15 @@ def client(tmp_path_factory):
     # Dask starts workers with one BLAS and OpenMP thread, which would leave the search nothing to
     # do. It also writes these settings into this process's environment.
     threads = {"OMP_NUM_THREADS": 4, "OPENBLAS_NUM_THREADS": 4}
+    # Without the scheduler's timed rounds, a task stays where it is first placed.
+    settings = {
+        "distributed.nanny.pre-spawn-environ": threads,
+        "distributed.scheduler.work-stealing": False,
+        "distributed.scheduler.active-memory-manager.start": False,
+    }
     with (
         patch.dict(os.environ),
-        dask.config.set({"distributed.nanny.pre-spawn-environ": threads}),
+        dask.config.set(settings),
         LocalCluster(
             n_workers=2,
             threads_per_worker=1,
@@ -49,6 +55,14 @@ def watched(folder):
     def log(kind, **facts):
         (folder / f"{kind}-{uuid4()}").write_text(json.dumps({"pid": os.getpid(), **facts}))
 
+    def wait_for_another_process():
+        """Stay busy, so that however slowly the tasks arrive, one worker cannot do them all."""
+        (folder / f"busy-{os.getpid()}").touch()
+        while len(list(folder.glob("busy-*"))) < 2 and time.time() < give_up:
+            time.sleep(0.01)
+
+    give_up = time.time() + 120  # only a failing test waits so long
+
     class Rows(list):
         def __reduce__(self):
             log("sent")
@@ -61,7 +75,7 @@ def watched(folder):
         def fit_predict(self, X):
             pools = max(pool["num_threads"] for pool in threadpool_info())
             log("fit", threads=max(pools, effective_n_jobs(self.n_jobs)))
-            time.sleep(0.05)  # Long enough that the scheduler shares out the work.
+            wait_for_another_process()
             return super().fit_predict(X)
 
     return Spy(n_jobs=-1), Rows
@@ -73,15 +87,15 @@ def read(folder, kind):
 
 def test_search_spreads_over_workers_on_one_thread_each_and_sends_X_once_to_each(client, tmp_path):
     def watch_the_engine():
-        from dbcvrev import _score, _search  # noqa: F401
+        from dbcvrev._selection import scorer
 
-        measure = _score.measure_clusters
+        evaluate = scorer.evaluate
 
-        def measure_and_log(space, rows, offsets, rules, n_jobs, progress):
-            (tmp_path / f"score-{uuid4()}").write_text(json.dumps(n_jobs))
-            return measure(space, rows, offsets, rules, n_jobs, progress)
+        def evaluate_and_log(X, labels, options):
+            (tmp_path / f"score-{uuid4()}").write_text(json.dumps(options.n_jobs))
+            return evaluate(X, labels, options)
 
-        _score.measure_clusters = measure_and_log
+        scorer.evaluate = evaluate_and_log
         return os.getpid(), max(pool["num_threads"] for pool in threadpool_info())
 
     workers = dict(client.run(watch_the_engine).values())
@@ -102,4 +116,18 @@ def test_search_spreads_over_workers_on_one_thread_each_and_sends_X_once_to_each
     assert read(tmp_path, "score") == [1] * 16
     senders = [sent["pid"] for sent in read(tmp_path, "sent")]
     assert senders.count(os.getpid()) == 1
-    assert len(senders) <= 4  # Workers pass it on, again if the scheduler drops an idle copy.
+    assert len(senders) <= 3
+
+
+def test_tune_scores_its_candidates_on_the_workers(client):
+    def tasks_done(dask_worker):
+        return dask_worker.state.executed_count
+
+    X, y = make_blobs(200, centers=5, random_state=0)
+    before = sum(client.run(tasks_done).values())
+    with parallel_config(backend="dask"):
+        found = tune(X, y)
+    serial = tune(X, y, n_jobs=1)
+    columns = ["score", "disco", "consensus", "adjusted_rand"]
+    assert found.results_[columns].equals(serial.results_[columns])
+    assert sum(client.run(tasks_done).values()) - before >= found.results_["score"].nunique() > 10

@@ -13,8 +13,9 @@ from sklearn.exceptions import FitFailedWarning, NotFittedError
 from sklearn.metrics import adjusted_rand_score
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from dbcvrev import DBCVSearch, dbcv_score, entropy_score
+from dbcvrev import DBCVSearch, dbcv_score, dbcv_scorer, disco_score, entropy_score
 
 
 @pytest.mark.parametrize(
@@ -47,6 +48,82 @@ def test_agrees_with_a_plain_loop(blobs, estimator, name, values):
     assert not hasattr(estimator, "labels_")
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")  # many of the checks' data have no clusters
+@parametrize_with_checks(
+    [
+        DBCVSearch(KMeans(n_init=1), {"n_clusters": [2, 3]}),
+        DBCVSearch(DBSCAN(min_samples=2), {"eps": [0.3, 0.5]}, choose="consensus"),
+    ]
+)
+def test_scikit_learns_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("choose", ["score", "consensus"])
+def test_rows_that_hdbscan_could_not_read_are_noise(blobs, choose):
+    X, y = blobs
+    X[:3, 0], X[3:6, 1] = np.nan, np.inf
+    estimator = HDBSCAN(min_cluster_size=10, copy=True)
+    search = DBCVSearch(estimator, {}, choose=choose).fit(X, y)
+    assert search.labels_[:6].tolist() == [-3] * 3 + [-2] * 3
+    row, labels = search.results_.loc[0], np.maximum(search.labels_, -1)
+    assert (row["n_clusters"], row["noise_share"]) == (3, np.mean(labels < 0))
+    expected = dbcv_score(X[6:], labels[6:]) * 114 / 120
+    assert search.best_score_ == dbcv_scorer(estimator, X) == pytest.approx(expected)
+    assert row["adjusted_rand"] == adjusted_rand_score(y, labels)
+    if choose == "consensus":
+        assert row["disco"] == pytest.approx(disco_score(X[6:], labels[6:]))
+
+
+@pytest.mark.parametrize("missing", [None, np.nan, pd.NA])
+def test_true_labels_may_be_partly_missing(blobs, missing):
+    X, y = blobs
+    search = DBCVSearch(KMeans(), {"n_clusters": [4]}).fit(X, [missing] * 50 + y[50:].tolist())
+    row, labels = search.results_.loc[0], search.labels_[50:]
+    assert row["adjusted_rand"] == adjusted_rand_score(y[50:], labels)
+    assert row["entropy"] == entropy_score(y[50:], labels)
+
+
+def test_labels_that_equal_a_feature_are_scored():
+    X = pd.DataFrame({"kind": np.arange(30) % 3, "size": np.linspace(0, 0.1, 30)})
+    assert DBCVSearch(DBSCAN(), {}).fit(X).labels_.tolist() == X["kind"].tolist()
+
+
+@pytest.mark.parametrize("n_jobs", [None, 2])
+def test_consensus_passes_over_a_giant_beside_a_speck(blobs, n_jobs, drawn_texts):
+    X = np.vstack([blobs[0], blobs[0][:5] / 100 + 500])
+    search = DBCVSearch(DBSCAN(), {"eps": [20, 0.5, 0.7, 1, 1.5]}, n_jobs=n_jobs)
+    with parallel_config(backend="threading"):
+        assert search.fit(X).best_report_.n_clusters == 2
+        assert search.set_params(choose="consensus").fit(X).best_report_.n_clusters == 4
+    row = search.results_.loc[search.best_index_]
+    assert (row["rank"], row["score"]) == (1, dbcv_score(X, search.labels_))
+    assert row["disco"] == pytest.approx(disco_score(X, search.labels_))
+    assert "consensus" in drawn_texts(search.plot())
+
+
+def test_consensus_judges_a_pipeline_in_its_own_space(blobs):
+    X = blobs[0] * [1, 30]
+    steps = [("scale", "passthrough"), ("cluster", KMeans(3))]
+    grid = {"scale": ["passthrough", StandardScaler()]}
+    search = DBCVSearch(Pipeline(steps), grid, choose="consensus").fit(X)
+    expected = [disco_score(each, blobs[1]) for each in (X, StandardScaler().fit_transform(X))]
+    assert search.results_["disco"][1] == pytest.approx(expected[1])
+    assert expected[0] != pytest.approx(expected[1])
+
+
+def test_limits(blobs, drawn_texts):
+    X, _ = blobs
+    search = DBCVSearch(KMeans(), {"n_clusters": [3, 4, 6, 9]}, n_clusters=(4, 6)).fit(X)
+    assert search.results_["rank"].notna().tolist() == [False, True, True, False]
+    assert search.best_score_ == search.results_["score"][1:3].max() < search.results_["score"][0]
+    assert "cannot win" in drawn_texts(search.plot())
+    search = DBCVSearch(DBSCAN(), {"eps": [0.3, 0.5]}, max_noise=0.01)
+    with pytest.warns(match=r"at most 1% noise. The nearest have \d+ clusters[^;]*\(eps=0.5\);"):
+        assert search.fit(X).labels_ is None
+    assert "No winner" in search.plot().get_title()
+
+
 def test_true_labels_do_not_choose(blobs):
     X, _ = blobs
     search = DBCVSearch(KMeans(), {"n_clusters": [7, 3]})
@@ -55,7 +132,7 @@ def test_true_labels_do_not_choose(blobs):
     assert (search.results_["adjusted_rand"][0], search.best_index_) == (1, 1)
 
 
-@pytest.mark.parametrize("y", [[0, 1], [None] + [1] * 119, [np.nan] + [1] * 119])
+@pytest.mark.parametrize("y", [[0, 1], [None] * 120, [0.5] * 120])
 def test_bad_true_labels_are_refused_before_any_fit(blobs, y):
     with pytest.raises(ValueError, match=r"^(?!Every candidate)"):
         DBCVSearch(DBSCAN(), {}).fit(blobs[0], y)
