@@ -7,7 +7,7 @@ import sys
 from itertools import product
 from pathlib import Path
 
-from . import ROOT, datasets, parity, provenance, store, suites, supervisor
+from . import ROOT, datasets, parity, provenance, store, suites, supervisor, tuning
 from .methods import METHODS
 from .report import comparisons, pages, text
 from .run import Plan, run
@@ -82,6 +82,8 @@ def parser() -> argparse.ArgumentParser:
     add = command.add_argument
     add("--sizes", nargs="+", type=size, default=parity.DEFAULT_SIZES, metavar="N")
     add("--runs", type=count, default=3, help="seeds for each case; default: 3")
+
+    tuning.add_command(commands)
     return main
 
 
