@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from functools import lru_cache
 from numbers import Real
 from typing import Any, Literal, Self, get_args
 
@@ -77,6 +78,17 @@ class Options:
 
 
 _DEFAULTS = {f.name: f.default for f in fields(Options) if f.init and f.name != "metric_params"}
+
+
+_remembered = lru_cache(64, typed=True)(Options)
+_PLAIN = {str, int, float, bool, type(None), NotGiven}
+
+
+def make_options(*named: Any, metric_params: dict[str, Any]) -> Options:
+    """`Options`, reused where they can be, since checking them is a tenth of a small call."""
+    if not metric_params and _PLAIN.issuperset(map(type, named)):
+        return _remembered(*named)
+    return Options(*named, metric_params=metric_params)  # type: ignore[misc]
 
 
 def check_choice(name: str, value: Any, choices: tuple[Any, ...]) -> None:

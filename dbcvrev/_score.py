@@ -12,7 +12,15 @@ from ._evaluation import Evaluation
 from ._input.labels import Groups, group_rows
 from ._input.noise import NOT_GIVEN
 from ._input.table import check_labels_left_out
-from ._options import Duplicates, MetricLike, Options, Ties, check_choice, check_n_jobs
+from ._options import (
+    Duplicates,
+    MetricLike,
+    Options,
+    Ties,
+    check_choice,
+    check_n_jobs,
+    make_options,
+)
 
 
 @overload
@@ -133,8 +141,15 @@ def dbcv_score(
     0.75
     """
     check_choice("per_cluster_scores", per_cluster_scores, (False, True))
-    options = Options(
-        metric, dimension, noise_label, duplicates, ties, n_jobs, progress, metric_params
+    options = make_options(
+        metric,
+        dimension,
+        noise_label,
+        duplicates,
+        ties,
+        n_jobs,
+        progress,
+        metric_params=metric_params,
     )
     evaluation = evaluate(X, labels, options)
     warn_if_undefined(evaluation)
