@@ -1,20 +1,25 @@
-"""Measure dbcvrev and its peers, publish what was measured, and check parity with FelSiq."""
+"""Measure dbcvrev and its peers, publish what was measured, and check any implementation."""
 
 import argparse
 import math
 import signal
 import sys
-from itertools import product
+from collections.abc import Callable
 from pathlib import Path
 
-from . import ROOT, datasets, parity, provenance, store, suites, supervisor, tuning
-from .methods import METHODS
-from .report import comparisons, pages, text
-from .run import Plan, run
-from .suites import Case, Comparison
+from . import (
+    commands,
+    custom,
+    parity,
+    publish,
+    record,
+    store,
+    suites,
+    supervisor,
+    tuning,
+)
 
-PUBLISHED = ROOT / "results"
-SCRATCH = ROOT / ".benchmarks"
+METHOD_HELP = "a known name, module:function[@PYTHON], or a command that scores a CSV file"
 
 
 def positive(value: str) -> float:
@@ -34,9 +39,9 @@ def size(value: str) -> int:
     return n
 
 
-def dataset(name: str) -> str:
+def method(name: str) -> str:
     try:
-        datasets.parse(name)
+        custom.resolve(name)
     except ValueError as error:
         raise argparse.ArgumentTypeError(error) from error
     return name
@@ -44,133 +49,69 @@ def dataset(name: str) -> str:
 
 def parser() -> argparse.ArgumentParser:
     main = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    commands = main.add_subparsers(required=True)
-    memory = argparse.ArgumentParser(add_help=False)
-    memory.add_argument(
-        "--memory-cap", type=positive, metavar="GB", help="default: 60%% of the free memory"
-    )
+    subparsers = main.add_subparsers(required=True)
 
-    command = commands.add_parser("run", parents=[memory], help="measure, and store each cell")
-    command.set_defaults(command=run_command)
-    add = command.add_argument
+    def command(name: str, function: Callable, summary: str, seconds: float = 0) -> Callable:
+        """Returns `add_argument`. A command that runs workers names its default time cap."""
+        own = subparsers.add_parser(name, help=summary, description=summary)
+        own.set_defaults(command=function)
+        add = own.add_argument
+        if seconds:
+            add("--memory-cap", type=positive, metavar="GB", help="default: 60%% of what is free")
+            note = "for one call; default: %(default)g"
+            add("--time-cap", type=positive, default=seconds, metavar="SECONDS", help=note)
+        return add
+
+    add = command(
+        "run", commands.run_command, "measure, and store each cell", supervisor.DEFAULT_TIME_CAP
+    )
     add("--quick", action="store_true", help="one run of the grid at 1,000 and 10,000 points")
     add("--suite", nargs="+", choices=suites.SUITES, default=["grid"], help="default: grid")
-    add("--datasets", nargs="+", type=dataset, metavar="NAME", help="only these data sets")
-    add("--sizes", nargs="+", type=size, metavar="N", help="only these numbers of points")
-    add("--methods", nargs="+", choices=METHODS, metavar="NAME", help="from: %(choices)s")
+    add("--datasets", nargs="+", metavar="NAME", help="generated sets, public sets or files")
+    add("--columns", action="append", default=[], metavar="A,B", help="the files' features")
+    add("--labels", metavar="COLUMN", help="the files' labels: a column, or another file")
+    add("--sizes", nargs="+", type=size, metavar="N", help="of the generated sets")
+    add("--methods", nargs="+", type=method, metavar="METHOD", help=METHOD_HELP)
     add("--runs", type=count, help="seeds for each case; default: 3 for the grid, else 1")
     add("--out", type=Path, metavar="DIR", help="where cells are kept; default: .benchmarks")
     add("--fresh", action="store_true", help="measure stored cells again instead of resuming")
     add("--forecast", action="store_true", help="skip cells that smaller sizes put well past a cap")
-    add(
-        "--time-cap",
-        type=positive,
-        default=supervisor.DEFAULT_TIME_CAP,
-        metavar="SECONDS",
-        help="for one call; default: %(default)g",
+
+    add = command("report", commands.report_command, "make tables and charts from stored cells")
+    add("--check", action="store_true", help="write nothing; fail if stale, or if a score moved")
+    add("--results", type=Path, metavar="DIR", help="write DIR/report.html from the cells in DIR")
+    add("--root", type=Path, metavar="DIR", help="fill the README.md, docs and plots of DIR")
+
+    add = command("conform", commands.conform_command, "check a method against the definition", 60)
+    add("method", type=method, metavar="METHOD", help=METHOD_HELP)
+    add("--record", action="store_true", help="keep the findings for docs/disagreement.md")
+
+    add = command(
+        "parity", commands.parity_command, "compare dbcvrev with FelSiq", parity.REAL_SECONDS
     )
-
-    command = commands.add_parser("report", help="rebuild the tables and charts from stored cells")
-    command.set_defaults(command=report_command)
-    add = command.add_argument
-    add("--check", action="store_true", help="write nothing, and fail if anything is stale")
-    add("--results", type=Path, default=PUBLISHED, metavar="DIR", help="default: results")
-    add("--root", type=Path, default=ROOT, metavar="DIR", help="holds README.md, docs and plots")
-
-    command = commands.add_parser("parity", parents=[memory], help="compare dbcvrev with FelSiq")
-    command.set_defaults(command=parity_command)
-    add = command.add_argument
+    add("--real", action="store_true", help="run the real package, not the port; see `make peers`")
     add("--sizes", nargs="+", type=size, default=parity.DEFAULT_SIZES, metavar="N")
     add("--runs", type=count, default=3, help="seeds for each case; default: 3")
 
-    tuning.add_command(commands)
-    return main
-
-
-def memory_cap(args: argparse.Namespace) -> int:
-    return int(args.memory_cap * 1e9) if args.memory_cap else supervisor.safe_memory()
-
-
-def select(suite: str, args: argparse.Namespace) -> tuple[list[Case], list[Comparison]]:
-    """The grid takes any data sets, sizes and methods; in other suites they are filters."""
-    if suite == "grid":
-        names = args.datasets or suites.DATASETS
-        sizes = args.sizes or (suites.QUICK_SIZES if args.quick else suites.SIZES)
-        methods = args.methods or (*suites.OURS, *suites.PEERS)
-        cases = dict.fromkeys(map(Case._make, product(names, sizes, methods)))
-        return list(cases), suites.grid(names, sizes)
-    filters = args.datasets, args.sizes, args.methods
-    return [
-        case
-        for case in suites.cases_of(suites.SUITES[suite])
-        if all(not kept or value in kept for value, kept in zip(case, filters, strict=True))
-    ], suites.SUITES[suite]
-
-
-def run_command(args: argparse.Namespace) -> bool:
-    folder = args.out or (SCRATCH / "quick" if args.quick else SCRATCH)
-    if args.quick and not args.out:
-        (folder / store.FILE_NAME).unlink(missing_ok=True)
-    caps = supervisor.Caps(args.time_cap, memory_cap(args))
-    chosen = {suite: select(suite, args) for suite in args.suite}
-    if not any(cases for cases, _ in chosen.values()):
-        sys.exit("error: no case of that suite has those data sets, sizes and methods")
-    print(f"{text.machine(provenance.machine())}.")
-    print(f"A call may take {caps.seconds:g} s and {text.megabytes(caps.memory)}.")
-
-    cells: dict[store.Key, store.Cell] = {}
-    for suite, (cases, compared) in chosen.items():
-        if cases:
-            print(f"\nSuite: {suite}")
-            runs = args.runs or (3 if suite == "grid" and not args.quick else 1)
-            cells |= run(Plan(cases, runs, caps, args.fresh, args.forecast), folder)
-            print_ratios([each for each in compared if each.subject in cases], folder)
-    if any(cell["method"] == suites.HDBSCAN for cell in cells.values()):
-        print("\nhdbscan's scores differ by convention, not by mistake: docs/disagreement.md.")
-    print(f"Cells are in {folder / store.FILE_NAME}.")
-    # A peer's failure is a result; dbcvrev's own is a fault.
-    return not any(
-        cell["status"] == "error" and cell["package"] == "dbcvrev" for cell in cells.values()
+    add = command(
+        "record", commands.record_command, "regenerate the peers' scores", parity.REAL_SECONDS
     )
+    add("--sizes", nargs="+", type=size, choices=record.SIZES, default=record.SIZES, metavar="N")
 
-
-def print_ratios(compared: list[Comparison], folder: Path) -> None:
-    """Baselines may come from an earlier run into the folder, if nothing has changed since."""
-    current = [
-        cell
-        for cell in store.read(folder).values()
-        if cell["method"] in METHODS
-        and provenance.setup(METHODS[cell["method"]]).items() <= cell.items()
-    ]
-    try:
-        table = comparisons.table(compared, current, goals=True)
-    except store.ResultsError as error:
-        print(f"\nNo ratios: {error}")
-        return
-    if not table.empty:
-        print(f"\n{table.to_string(index=False)}")
-
-
-def report_command(args: argparse.Namespace) -> bool:
-    stale = pages.update(args.results, args.root, write=not args.check)
-    for path in stale:
-        print("Stale:" if args.check else "Wrote", path.relative_to(args.root))
-    if stale and args.check:
-        print("Run `python -m benchmarks report` and commit what it writes.")
-    elif not stale:
-        print("Every table and chart is up to date.")
-    return not (stale and args.check)
-
-
-def parity_command(args: argparse.Namespace) -> bool:
-    return parity.check(args.sizes, args.runs, memory_cap(args))
+    add = command(
+        "publish", commands.publish_command, "measure and rebuild every page", publish.TIME_CAP
+    )
+    add("--only", choices=publish.PARTS, help="measure this part, and publish nothing yet")
+    add("--up-to", type=size, metavar="N", help="rehearse on small cases, and publish nothing")
+    tuning.add_command(subparsers)
+    return main
 
 
 def main(arguments: list[str] | None = None) -> int:
     args = parser().parse_args(arguments)
     try:
         return 0 if args.command(args) else 1
-    except (store.ResultsError, OSError) as error:
+    except (store.ResultsError, OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

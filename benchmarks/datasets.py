@@ -2,19 +2,22 @@
 
 A name is a shape, then any variants, joined by `+`: `moons+sorted`, `blobs10-7d+float32+cosine`.
 A shape is a key of `SHAPES`, or `blobs<clusters>[-<features>d]` for `make_blobs` at its defaults.
+A user's file or a public set can stand in the place of the shape: see `load_fixed`.
+
+Heavy imports wait for their use, since ASV imports this anew in each round.
 """
 
 import hashlib
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import partial, reduce
+from importlib import import_module
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
-from scipy.spatial.distance import cdist
-from sklearn.datasets import make_blobs, make_circles, make_moons
+
+from . import public, real
 
 Labelled = tuple[Any, np.ndarray]
 Shape = Callable[[int, int], Labelled]
@@ -27,18 +30,22 @@ class Data(NamedTuple):
     options: dict[str, Any]
 
 
+def _make(shape: str, *arguments: Any, **options: Any) -> Labelled:
+    return getattr(import_module("sklearn.datasets"), f"make_{shape}")(*arguments, **options)
+
+
 def moons(n: int, seed: int) -> Labelled:
-    return make_moons(n, noise=0.05, random_state=seed)
+    return _make("moons", n, noise=0.05, random_state=seed)
 
 
 def circles(n: int, seed: int) -> Labelled:
-    return make_circles(n, noise=0.03, factor=0.5, random_state=seed)
+    return _make("circles", n, noise=0.03, factor=0.5, random_state=seed)
 
 
 def blobs(n: int, seed: int, clusters: int, features: int = 2, **spread: Any) -> Labelled:
     # A small n, as in the warm-up, gets fewer clusters, so that each keeps three points.
     clusters = max(2, min(clusters, n // 3))
-    return make_blobs(n, n_features=features, centers=clusters, random_state=seed, **spread)
+    return _make("blobs", n, n_features=features, centers=clusters, random_state=seed, **spread)
 
 
 def scattered(n: int, seed: int, size: int) -> Labelled:
@@ -73,7 +80,7 @@ def line(n: int, seed: int) -> Labelled:
 
 def one_giant(n: int, seed: int) -> Labelled:
     small = max(3, n // 100)
-    return make_blobs([n - small, small], centers=[[0, 0], [12, 0]], random_state=seed)
+    return _make("blobs", [n - small, small], centers=[[0, 0], [12, 0]], random_state=seed)
 
 
 def lattice(n: int, seed: int) -> Labelled:
@@ -85,6 +92,8 @@ def lattice(n: int, seed: int) -> Labelled:
 
 def documents(n: int, seed: int) -> Labelled:
     """Sparse rows like TF-IDF: 60 of 50,000 words, half of them from one of 20 topics."""
+    from scipy import sparse
+
     rng = np.random.default_rng(seed)
     labels = rng.integers(20, size=n)
     topical = rng.integers(300, size=(n, 30)) + 300 * labels[:, None]
@@ -118,6 +127,10 @@ SHAPES: dict[str, Shape] = {
     "lattice": lattice,
     "documents": documents,
     "places": places,
+    "photo": real.photo,
+    "geonames": real.geonames,
+    "umap": real.umap,
+    "sentences": real.sentences,
     "classes100": partial(two_labellings, classes=100),
     "classes-distinct": two_labellings,
 }
@@ -139,7 +152,14 @@ def mostly_noise(data: Data) -> Data:
     return data._replace(labels=np.where(np.arange(len(data.labels)) % 10, -1, data.labels))
 
 
+def giant(data: Data) -> Data:
+    """Every cluster but the first is merged, as in a parameter search that goes too far."""
+    return data._replace(labels=np.minimum(data.labels, 1))
+
+
 def precomputed(data: Data) -> Data:
+    from scipy.spatial.distance import cdist
+
     options = {"metric": "precomputed", "dimension": data.X.shape[1]}
     return Data(cdist(data.X, data.X), data.labels, options)
 
@@ -161,10 +181,11 @@ VARIANTS: dict[str, Callable[[Data], Data]] = {
     "rounded": lambda data: data._replace(X=data.X.round(2)),
     "random-labels": lambda data: data._replace(labels=np.roll(data.labels, 1)),
     "mostly-noise": mostly_noise,
+    "giant": giant,
     "offset": lambda data: data._replace(X=data.X + 5e6),
     "binary": lambda data: data._replace(X=np.median(data.X, axis=0) < data.X),
     "float32": lambda data: data._replace(X=data.X.astype(np.float32)),
-    "dataframe": lambda data: data._replace(X=pd.DataFrame(data.X)),
+    "dataframe": lambda data: data._replace(X=import_module("pandas").DataFrame(data.X)),
     "strings": lambda data: data._replace(labels=data.labels.astype(str).astype(object)),
     "precomputed": precomputed,
     "minkowski": partial(with_options, metric="minkowski", p=3),
@@ -194,16 +215,48 @@ def parse(name: str) -> tuple[Shape, list[Callable[[Data], Data]]]:
 def load(name: str, n: int, seed: int = 0) -> Data:
     """Generate `n` rows of the data set `name`."""
     shape, variants = parse(name)
-    data = Data(*shape(n, seed), {})
-    for variant in variants:
-        data = variant(data)
-    return data
+    return _varied(Data(*shape(n, seed), {}), variants)
+
+
+def _varied(data: Data, variants: Sequence[Callable[[Data], Data]]) -> Data:
+    return reduce(lambda varied, variant: variant(varied), variants, data)
+
+
+def is_generated(name: str) -> bool:
+    try:
+        parse(name)
+    except ValueError:
+        return False
+    return True
+
+
+def load_fixed(name: str, columns: Sequence[str] = (), labels: str | None = None) -> Data:
+    """A file, read as `dbcvrev score` reads it, or a public set; either with any variants."""
+    from dbcvrev._input.labels import group_rows
+    from dbcvrev.cli.reading import read_points
+
+    source = name
+    variants: list[Callable[[Data], Data]] = []
+    while not Path(source).exists() and (parts := source.rpartition("+"))[2] in VARIANTS:
+        source, variants = parts[0], [VARIANTS[parts[2]], *variants]
+    if source and Path(source).exists():
+        X, found = read_points(source, columns=columns, labels=labels)
+    elif source in (*public.SETS, *public.MICROSCOPY):
+        X, found = public.load(source)
+    else:
+        try:
+            parse(name)
+        except ValueError as error:
+            raise ValueError(f"there is no file {name!r}, and {error}") from None
+        raise ValueError(f"{name!r} is generated, at any size")
+    # Every implementation understands clusters numbered from 0, with noise as -1.
+    return _varied(Data(X, group_rows(found).codes().astype(np.int64), {}), variants)
 
 
 def fingerprint(data: Data) -> str:
     """A hash of the values, their types and the options."""
     X = data.X
-    parts = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
+    parts = (X.data, X.indices, X.indptr) if hasattr(X, "indptr") else (X,)
     digest = hashlib.sha256(repr(sorted(data.options.items())).encode())
     for part in (*parts, data.labels):
         values = np.ascontiguousarray(part)

@@ -1,5 +1,8 @@
 """Everything that can be measured. The worker imports this, so heavy imports wait for their use."""
 
+from __future__ import annotations
+
+import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -11,6 +14,8 @@ import numpy as np
 
 from reference import adapters
 
+from . import ROOT
+
 Call = Callable[[], Any]
 
 
@@ -18,9 +23,26 @@ class Method(NamedTuple):
     title: str
     # Whose version decides whether two cells of this method measured the same code.
     package: str
-    # `prepare(X, labels, **options)` is not timed; the call it returns is. A float is its score.
+    # `prepare(X, labels, **options)` is not timed; the call it returns is.
     prepare: Callable[..., Call]
     all_threads: bool = False
+    # Whether the call must return a finite number.
+    scores: bool = True
+    # The interpreter to run in, if not the harness's own.
+    python: str | None = None
+    # For a user's method: the module or the files that identify it, and folders to import from.
+    module: str | None = None
+    files: tuple[str, ...] = ()
+    search_path: tuple[str, ...] = ()
+
+
+def unscored(title: str, package: str, prepare: Callable[..., Call], **more: Any) -> Method:
+    return Method(title, package, prepare, scores=False, **more)
+
+
+def peer_python(name: str) -> str:
+    """The interpreter of an environment that `make peers` creates."""
+    return str(ROOT / f".venv-{name}" / "bin" / "python")
 
 
 def calling(function: Callable[..., Any], **fixed: Any) -> Callable[..., Call]:
@@ -32,13 +54,24 @@ def imported(module: str, name: str, X: Any, labels: Any, **options: Any) -> Cal
     return partial(getattr(import_module(module), name), X, labels, **options)
 
 
-def dense_engine(X: Any, labels: Any, **options: Any) -> float:
-    with import_module("dbcvrev._engine").forced("dense"):
+def forced_engine(X: Any, labels: Any, engine: str, **options: Any) -> float:
+    with import_module("dbcvrev._engine").forced(engine):
         return adapters.dbcvrev(X, labels, **options)
 
 
 def report_score(X: Any, labels: Any, **options: Any) -> float:
     return import_module("dbcvrev").dbcv_report(X, labels, n_jobs=1, **options).score
+
+
+def report_rows(X: Any, labels: Any, **options: Any) -> Any:
+    return import_module("dbcvrev").dbcv_report(X, labels, n_jobs=1, **options).rows()
+
+
+def matrix_product(X: Any, labels: Any, **options: Any) -> Call:
+    """Each pair of rows once, in float32, and nothing done with the result."""
+    rows, size = np.asarray(X, np.float32), 2048
+    blocks = [rows[start : start + size] for start in range(0, len(rows), size)]
+    return lambda: [len(a @ b.T) for i, a in enumerate(blocks) for b in blocks[i:]]
 
 
 def compat_validity_index(X: Any, labels: Any, **options: Any) -> Call:
@@ -76,14 +109,44 @@ def python(arguments: list[str], X: Any, labels: Any) -> Call:
     return partial(subprocess.run, [sys.executable, "-P", *arguments], check=True)
 
 
-def score_file(X: Any, labels: Any) -> Call:
-    import pyarrow.csv
+def write_csv(path: str, X: Any, labels: Any) -> None:
+    """The header `x0,x1,...,label`, then each row with the fewest digits that read back exactly."""
+    with open(path, "w") as file:
+        print(*(f"x{i}" for i in range(X.shape[1])), "label", sep=",", file=file)
+        for row, label in zip(np.asarray(X, float), labels):  # noqa: B905 (for Python 3.9)
+            file.write(f"{','.join(map(repr, row.tolist()))},{label}\n")
 
-    columns = {f"x{i}": np.ascontiguousarray(x) for i, x in enumerate(X.T)} | {"label": labels}
-    pyarrow.csv.write_csv(pyarrow.table(columns), "points.csv")
+
+def score_file(X: Any, labels: Any) -> Call:
+    write_csv("points.csv", X, labels)
     return python(["-m", "dbcvrev", "score", "points.csv"], X, labels)
 
 
+def command_score(arguments: list[str], folder: str, X: Any, labels: Any, **options: Any) -> Call:
+    """A program that is given a CSV file, for `{}` or else last, and prints a number."""
+    if options:
+        raise adapters.Unavailable("a command is given no metric")
+    write_csv(path := os.path.abspath("points.csv"), X, labels)
+    filled = [argument.replace("{}", path) for argument in arguments]
+    command = [*arguments, path] if filled == arguments else filled
+
+    def call() -> float:
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+        if done.returncode < 0:
+            raise RuntimeError(f"it crashed with signal {-done.returncode}")
+        if done.returncode:
+            raise RuntimeError(f"exit status {done.returncode}: {done.stderr.strip()[-200:]}")
+        # The last word, as R prints "[1] 0.5" and MATLAB "ans = 0.5".
+        last_word = "".join(done.stdout.split()[-1:])
+        try:
+            return float(last_word)
+        except ValueError:
+            raise ValueError(f"it printed {last_word!r} last, not a number") from None
+
+    return call
+
+
+R_SCRIPT = str(ROOT / "reference" / "dbscan.R")
 KD_TREE_TASKS = ("build", "nearest", "ten-nearest", "ball")
 
 METHODS: dict[str, Method] = {
@@ -94,11 +157,31 @@ METHODS: dict[str, Method] = {
     "dbcv-revisited": Method("DBCV-revisited", "dbcv-revisit", calling(adapters.dbcv_revisited)),
     "hdbscan": Method("hdbscan", "hdbscan", calling(adapters.hdbscan)),
     "felsiq-port": Method("FelSiq port", "felsiq-port", calling(adapters.felsiq_port)),
-    "dbcvrev-dense": Method("dense engine", "dbcvrev", calling(dense_engine)),
+    "felsiq": Method("FelSiq", "dbcv", calling(adapters.felsiq), python=peer_python("felsiq")),
+    "felsiq-default": Method(
+        "FelSiq, default mode",
+        "dbcv",
+        calling(adapters.felsiq, defaults=True),
+        python=peer_python("felsiq"),
+    ),
+    "kdbcv": Method("k-DBCV", "kdbcv", calling(adapters.kdbcv), python=peer_python("kdbcv")),
+    "r-dbscan": Method(
+        "R dbscan, sqeuclidean",
+        "r-dbscan",
+        partial(command_score, ["Rscript", R_SCRIPT], str(ROOT)),
+        files=(R_SCRIPT,),
+    ),
+    "dbcvrev-dense": Method("dense engine", "dbcvrev", calling(forced_engine, engine="dense")),
+    "dbcvrev-tree": Method("tree engine", "dbcvrev", calling(forced_engine, engine="tree")),
     "dbcvrev-density": Method("density ties", "dbcvrev", calling(adapters.dbcvrev, ties="density")),
     "dbcvrev-report": Method("dbcv_report", "dbcvrev", calling(report_score)),
+    "dbcvrev-rows": unscored("dbcv_report and its rows()", "dbcvrev", calling(report_rows)),
+    "disco": Method(
+        "disco_score", "dbcvrev", partial(imported, "dbcvrev", "disco_score", n_jobs=1)
+    ),
     "dbcvrev-compat": Method("compat.validity_index", "dbcvrev", compat_validity_index),
-    "pdist": Method("one pdist pass", "scipy", pdist_pass),
+    "matmul": unscored("one float32 matrix product", "numpy", matrix_product),
+    "pdist": unscored("one pdist pass", "scipy", pdist_pass),
     "entropy": Method("entropy_score", "dbcvrev", partial(imported, "dbcvrev", "entropy_score")),
     "purity": Method("purity_score", "dbcvrev", partial(imported, "dbcvrev", "purity_score")),
     "homogeneity": Method(
@@ -106,20 +189,29 @@ METHODS: dict[str, Method] = {
         "scikit-learn",
         partial(imported, "sklearn.metrics", "homogeneity_score"),
     ),
-    "mst": Method("mst_linkage_core_condensed", "dbcvrev", partial(spanning_tree, "dbcvrev.utils")),
-    "mst-revisited": Method("DBCV-revisited", "dbcv-revisit", partial(spanning_tree, "DBCV.utils")),
+    "mst": unscored(
+        "mst_linkage_core_condensed", "dbcvrev", partial(spanning_tree, "dbcvrev.utils")
+    ),
+    "mst-revisited": unscored(
+        "DBCV-revisited", "dbcv-revisit", partial(spanning_tree, "DBCV.utils")
+    ),
     **{
-        f"{name}-{task}": Method(f"{title}, {task}", package, partial(kd_tree, module, task))
+        f"{name}-{task}": unscored(f"{title}, {task}", package, partial(kd_tree, module, task))
         for name, title, package, module in [
             ("kdtree", "cKDTree", "dbcvrev", "dbcvrev.utils"),
             ("scipy-kdtree", "SciPy's cKDTree", "scipy", "scipy.spatial"),
         ]
         for task in KD_TREE_TASKS
     },
-    "import-numpy": Method("import numpy", "numpy", partial(python, ["-c", "import numpy"])),
-    "import-dbcvrev": Method(
+    "import-numpy": unscored("import numpy", "numpy", partial(python, ["-c", "import numpy"])),
+    "import-dbcvrev": unscored(
         "import dbcvrev", "dbcvrev", partial(python, ["-c", "import dbcvrev"])
     ),
-    "cli-help": Method("dbcvrev --help", "dbcvrev", partial(python, ["-m", "dbcvrev", "--help"])),
-    "cli-score": Method("dbcvrev score FILE", "dbcvrev", score_file, all_threads=True),
+    "cli-help": unscored("dbcvrev --help", "dbcvrev", partial(python, ["-m", "dbcvrev", "--help"])),
+    "cli-score": unscored("dbcvrev score FILE", "dbcvrev", score_file, all_threads=True),
 }
+
+
+def title(name: str) -> str:
+    """A user's method goes by its name."""
+    return METHODS[name].title if name in METHODS else name

@@ -1,20 +1,19 @@
 """What a cell records about the machine and the code, with no host name or path."""
 
-import hashlib
+import json
 import os
 import platform
 import re
 import subprocess
-from collections.abc import Iterable
+import sys
 from contextlib import suppress
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from . import ROOT
+from . import ROOT, identity, supervisor, worker
 from .methods import Method
 
 
@@ -31,30 +30,59 @@ def machine() -> dict[str, Any]:
     return {
         "cpu": cpu_name(),
         "instruction_set": instruction_set(),
+        "blas": blas(),
         "cores": os.cpu_count(),
         "memory_gib": round(psutil.virtual_memory().total / 2**30),
         "system": f"{platform.system()} {platform.machine()}",
     }
 
 
+def blas() -> str:
+    """NumPy's BLAS, with the kernel that it chose for this CPU."""
+    import numpy  # noqa: F401 (loads it)
+    from threadpoolctl import threadpool_info
+
+    pool = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), None)
+    if pool is None:
+        return "unknown BLAS"
+    return f"{pool['internal_api']} {pool.get('architecture') or ''}".strip()
+
+
 @cache
-def version(package: str) -> str:
-    """A release number; for this project's code, a hash of it, which no other commit changes."""
+def _own_code(package: str) -> dict[str, Any]:
+    """For what runs in the harness's interpreter."""
+    facts = identity.identify(package)
     if package == "dbcvrev":
-        import dbcvrev
-
-        files = Path(dbcvrev.__file__).parent.rglob("*")
-        return _digest(file for file in files if file.suffix in (".py", ".so"))
-    if package == "felsiq-port":
-        return _digest([ROOT / "reference" / "felsiq.py"])
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return "not installed"
+        sources = identity.package_files(package, identity.PYTHON_LIKE)
+        compiled = identity.package_files(package, identity.COMPILED)
+        facts["version"] = identity.files_digest([*sources, ROOT / "setup.py"])
+        facts["build"] = identity.files_digest(compiled)
+    elif package == "felsiq-port":
+        facts["version"] = identity.files_digest([ROOT / "reference" / "felsiq.py"])
+    return facts
 
 
-def _digest(files: Iterable[Path]) -> str:
-    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()[:12]
+def code(method: Method) -> dict[str, Any]:
+    """The `libraries`, `version` and `build` that the method would run with now."""
+    if method.files:
+        return _own_code(method.package) | {
+            "version": identity.files_digest(map(Path, method.files))
+        }
+    if not (method.python or method.module):
+        return _own_code(method.package)
+    if supervisor.missing_environment(method):
+        return {"libraries": {}, "version": "not installed", "build": None}
+    arguments = filter(None, ["-m", identity.__name__, method.package, method.module])
+    answer = subprocess.run(
+        [method.python or sys.executable, *arguments],
+        cwd=ROOT,
+        env=supervisor.environment(method),
+        capture_output=True,
+        text=True,
+    )
+    if answer.returncode:
+        raise ValueError(f"{method.title}: {' '.join(answer.stderr.splitlines()[-1:])}")
+    return json.loads(answer.stdout)
 
 
 @cache
@@ -76,11 +104,12 @@ def setup(method: Method) -> dict[str, Any]:
     """The fields that must agree for a stored cell to stand for a measurement made now."""
     from dbcvrev._engine import thread_count
 
-    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
+    measuring = identity.files_digest([Path(worker.__file__)])
     return {
         "machine": machine(),
-        "libraries": {"python": platform.python_version(), **libraries},
         "package": method.package,
-        "version": version(method.package),
+        **code(method),
+        "adapter": identity.digest([*identity.sources_behind(method.prepare, set()), measuring]),
+        "own_interpreter": method.python is not None,
         "threads": thread_count(-1) if method.all_threads else 1,
     }

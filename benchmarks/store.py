@@ -6,9 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-FORMAT = 1
+FORMAT = 2
+# What a cell of format 1 did not record. None stands for unknown.
+NEW_IN_FORMAT_2 = {
+    **dict.fromkeys(("cpu_seconds", "starved", "adapter", "build", "in_grid")),
+    "own_interpreter": False,
+}
 FILE_NAME = "cells.jsonl"
-MEASUREMENTS = ("score", "seconds", "calls", "peak_rss", "added_rss")
+MEASUREMENTS = ("score", "seconds", "cpu_seconds", "calls", "peak_rss", "added_rss")
 
 Cell = dict[str, Any]
 Key = tuple[str, int, int, str]
@@ -29,9 +34,21 @@ def append(folder: Path, cell: Cell) -> None:
         stored = file.read()
         file.truncate(len(whole := _without_torn_end(stored)))
         gap = "\n" if whole and not whole.endswith(b"\n") else ""
-        file.write(f"{gap}{json.dumps({'format': FORMAT} | cell, allow_nan=False)}\n".encode())
+        file.write(f"{gap}{_line(cell)}".encode())
         file.flush()
         os.fsync(file.fileno())
+
+
+def replace(folder: Path, cells: Iterable[Cell]) -> None:
+    """Leave these cells, and no others, in the folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = folder / f"{FILE_NAME}.new"
+    draft.write_text("".join(map(_line, sorted(cells, key=key))), encoding="utf-8")
+    draft.replace(folder / FILE_NAME)
+
+
+def _line(cell: Cell) -> str:
+    return json.dumps({"format": FORMAT} | cell, allow_nan=False) + "\n"
 
 
 def read(folder: Path) -> dict[Key, Cell]:
@@ -44,12 +61,12 @@ def read(folder: Path) -> dict[Key, Cell]:
             continue
         try:
             cell = json.loads(line)
-            if cell["format"] != FORMAT:
+            if cell["format"] not in (1, FORMAT):
                 raise ResultsError(
                     f"{path}, line {number}: format {cell['format']}, "
-                    f"but this version reads format {FORMAT}"
+                    f"but this version reads formats 1 and {FORMAT}"
                 )
-            cells[key(cell)] = cell
+            cells[key(cell)] = NEW_IN_FORMAT_2 | cell
         except (ValueError, KeyError, TypeError) as error:
             raise ResultsError(f"{path}, line {number}: not a cell ({error!r})") from error
     return cells
@@ -66,13 +83,18 @@ def _without_torn_end(stored: bytes) -> bytes:
 
 
 def require_comparable(cells: Iterable[Cell]) -> None:
-    """Raise unless all cells share a machine, the version of each package and each input."""
+    """Raise unless all cells share a machine, each interpreter's libraries, and each input.
+
+    Versions of the measured code may differ, so that no edit blocks a report; it lists them all.
+    """
     first: dict[str, tuple[Any, Cell]] = {}
     for cell in cells:
+        if cell["status"] == "skipped":
+            continue
+        interpreter = f" of {cell['method']}" if cell["own_interpreter"] else ""
         facts = {
             "the machine": cell["machine"],
-            "the libraries": cell["libraries"],
-            f"the version of {cell['package']}": cell["version"],
+            f"the libraries{interpreter}": cell["libraries"],
             f"the threads of {cell['method']}": cell["threads"],
             f"the input {key(cell)[:3]}": cell["input_hash"],
         }

@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 from .datasets import BINARY_METRICS, REAL_METRICS
 from .methods import KD_TREE_TASKS
+from .real import PIXELS, PLACES
 
 DATASETS = ("blobs10", "circles", "moons")
 SIZES = (500, 1_000, 5_000, 10_000, 25_000, 50_000, 100_000)
 QUICK_SIZES = (1_000, 10_000)
 OURS = ("dbcvrev", "dbcvrev-all")
-REVISITED, HDBSCAN, PORT = PEERS = ("dbcv-revisited", "hdbscan", "felsiq-port")
+REVISITED, HDBSCAN, PORT, FELSIQ = "dbcv-revisited", "hdbscan", "felsiq-port", "felsiq"
+PEERS = (REVISITED, HDBSCAN, PORT, FELSIQ, "kdbcv")
+ENGINES = ("dbcvrev-dense", "dbcvrev-tree")
 MILLION = 1_000_000
 
 
@@ -26,22 +29,18 @@ class Comparison(NamedTuple):
 
     subject: Case
     baselines: tuple[Case, ...]
-    # The least speed-up that we aim for: 4 is four times as fast, 1/3 at most three times as long.
-    goal: float | None = None
 
 
-def versus(
-    dataset: str, n: int, *peers: str, method: str = "dbcvrev", goal: float | None = None
-) -> Comparison:
+def versus(dataset: str, n: int, *peers: str, method: str = "dbcvrev") -> Comparison:
     """Methods on one input."""
     baselines = tuple(Case(dataset, n, peer) for peer in peers)
-    return Comparison(Case(dataset, n, method), baselines, goal)
+    return Comparison(Case(dataset, n, method), baselines)
 
 
-def beside(dataset: str, n: int, other: str, other_n: int, times_as_long: float) -> Comparison:
+def beside(dataset: str, n: int, other: str, other_n: int) -> Comparison:
     """dbcvrev on two inputs."""
     baseline = Case(other, other_n, "dbcvrev")
-    return Comparison(Case(dataset, n, "dbcvrev"), (baseline,), 1 / times_as_long)
+    return Comparison(Case(dataset, n, "dbcvrev"), (baseline,))
 
 
 def cases_of(comparisons: Iterable[Comparison]) -> list[Case]:
@@ -49,32 +48,27 @@ def cases_of(comparisons: Iterable[Comparison]) -> list[Case]:
     return list(dict.fromkeys(cases))
 
 
-GRID_GOALS = {
-    **{Case(name, n, "dbcvrev"): 4 for name in DATASETS for n in (500, 1_000)},
-    Case("blobs10", 25_000, "dbcvrev"): 10,
-    Case("blobs10", 100_000, "dbcvrev"): 75,
-    **{
-        Case(name, n, method): goal
-        for name in ("circles", "moons")
-        for n, method, goal in [
-            (25_000, "dbcvrev", 25),
-            (50_000, "dbcvrev", 220),
-            (100_000, "dbcvrev", 500),
-            (100_000, "dbcvrev-all", 900),
-        ]
-    },
-}
-
-
-def grid(datasets: Sequence[str] = DATASETS, sizes: Sequence[int] = SIZES) -> list[Comparison]:
+def grid(inputs: Iterable[tuple[str, int]], methods: Sequence[str]) -> list[Comparison]:
+    """dbcvrev, or failing that the first method, against each of the others."""
+    subject = next((method for method in OURS if method in methods), methods[0])
     return [
-        versus(name, n, *PEERS, method=method, goal=GRID_GOALS.get(Case(name, n, method)))
-        for name, n, method in product(datasets, sorted(sizes), OURS)
+        versus(*pair, subject, method=other)
+        if other in OURS
+        else versus(*pair, other, method=subject)
+        for pair, other in product(inputs, methods)
+        if other != subject
     ]
 
 
+def real(dataset: str, n: int, *baselines: str | tuple[str, ...]) -> list[Comparison]:
+    """One thread against each baseline, or the faster of a pair; then all threads against one."""
+    groups = [(each,) if isinstance(each, str) else each for each in baselines]
+    alone = [versus(dataset, n, *group) for group in groups]
+    return [*alone, versus(dataset, n, "dbcvrev", method="dbcvrev-all")]
+
+
 def swept(dataset: str, n: int, *peers: str, method: str = "dbcvrev") -> Comparison:
-    return versus(dataset, n, *(peers or [REVISITED]), method=method, goal=4)
+    return versus(dataset, n, *(peers or [REVISITED]), method=method)
 
 
 AWKWARD = (
@@ -83,45 +77,68 @@ AWKWARD = (
 )
 
 SUITES: dict[str, list[Comparison]] = {
-    "grid": grid(),
+    "grid": grid(product(DATASETS, SIZES), (*OURS, *PEERS)),
+    # No peer offers haversine, so the places meet one as plain coordinates.
+    "real": [
+        *real("photo", 50_000, REVISITED, ENGINES),
+        *real("photo", PIXELS, ENGINES),
+        *real("geonames", PLACES, REVISITED),
+        *real("geonames+haversine", 20_000, ENGINES),
+        *real("geonames+haversine", PLACES, "dbcvrev-tree"),
+        *real("umap", 10_000, REVISITED, ENGINES),
+        *real("umap", 100_000, REVISITED, ENGINES),
+        *real("umap+giant", 10_000, REVISITED, ENGINES),
+        *real("umap+giant", 100_000, ENGINES),
+        *real("umap+giant", MILLION),
+        *real("sentences+cosine", 10_000, HDBSCAN, "matmul"),
+        *real("sentences+cosine", 100_000),
+        *real("sentences+giant+cosine", 3_000, (HDBSCAN, PORT), "matmul"),
+        *real("sentences+giant+cosine", 10_000, "matmul"),
+        *real("sentences+giant+cosine", 30_000, "matmul"),
+    ],
     "large": [
-        versus("moons", 25_000, "dbcvrev", method="dbcvrev-all", goal=1.7),
-        versus("scattered50", 100_000, REVISITED, goal=8),
-        versus("blobs2000", 100_000, REVISITED, goal=8),
-        beside("scattered50", MILLION, "scattered50", 100_000, 14),
-        beside("blobs20000", MILLION, "blobs2000", 100_000, 14),
-        beside("moons", MILLION, "moons", 100_000, 14),
-        beside("blobs2-3d", MILLION, "moons", MILLION, 5),
+        versus("moons", 25_000, "dbcvrev", method="dbcvrev-all"),
+        versus("scattered50", 100_000, REVISITED),
+        versus("blobs2000", 100_000, REVISITED),
+        beside("scattered50", MILLION, "scattered50", 100_000),
+        beside("blobs20000", MILLION, "blobs2000", 100_000),
+        beside("moons", MILLION, "moons", 100_000),
+        beside("blobs2-3d", MILLION, "moons", MILLION),
         versus("moons", MILLION, "dbcvrev", method="dbcvrev-all"),
         versus("moons", 10 * MILLION, "dbcvrev", method="dbcvrev-all"),
     ],
     "awkward": [
-        *(beside(name, 100_000, "moons", 100_000, 3) for name in AWKWARD),
-        *(versus(name, 20_000, "dbcvrev-dense", goal=1 / 1.25) for name in (*AWKWARD, "lattice")),
-        versus("lattice", 100_000, "dbcvrev-dense", goal=1 / 1.25),
+        *(beside(name, 100_000, "moons", 100_000) for name in AWKWARD),
+        *(versus(name, 20_000, "dbcvrev-dense") for name in (*AWKWARD, "lattice")),
+        versus("lattice", 100_000, "dbcvrev-dense"),
     ],
     "features": [
-        *(versus(f"blobs2-{d}d", 20_000, REVISITED, goal=25) for d in (3, 5)),
-        versus("blobs50-5d", 50_000, REVISITED, goal=8),
-        *(versus(f"blobs10-{d}d", 25_000, REVISITED, goal=10) for d in (10, 20)),
-        *(versus(f"embedding20+{m}", 10_000, HDBSCAN, goal=12) for m in ("euclidean", "cosine")),
+        *(versus(f"blobs2-{d}d", 20_000, REVISITED) for d in (3, 5)),
+        versus("blobs50-5d", 50_000, REVISITED),
+        *(versus(f"blobs10-{d}d", 25_000, REVISITED) for d in (10, 20)),
+        *(versus(f"embedding20+{m}", 10_000, HDBSCAN) for m in ("euclidean", "cosine")),
         versus("embedding100+float32", 100_000),
-        versus("moons", 10_000, HDBSCAN, method="dbcvrev-compat", goal=100),
-        *(versus(f"moons+{m}", 10_000, HDBSCAN, goal=10) for m in ("cityblock", "precomputed")),
+        versus("moons", 10_000, HDBSCAN, method="dbcvrev-compat"),
+        *(versus(f"moons+{m}", 10_000, HDBSCAN) for m in ("cityblock", "precomputed")),
         versus("documents+cosine", 10_000),
     ],
     "functions": [
-        versus("moons", 10_000, "mst-revisited", method="mst", goal=2),
+        versus("moons", 10_000, "mst-revisited", method="mst"),
         *(
-            versus(name, 100_000, f"scipy-kdtree-{task}", method=f"kdtree-{task}", goal=1)
+            versus(name, 100_000, f"scipy-kdtree-{task}", method=f"kdtree-{task}")
             for name, task in product(("moons", "blobs10-5d"), KD_TREE_TASKS)
         ),
         *(
-            versus(name, n, "dbcvrev", method=method, goal=1 / most)
-            for method, most in [("dbcvrev-density", 1.5), ("dbcvrev-report", 1.2)]
+            versus(name, n, "dbcvrev", method=method)
+            for method in ("dbcvrev-density", "dbcvrev-report")
             for name, n in [("moons", 100_000), ("scattered50", 100_000), ("blobs10-20d", 25_000)]
         ),
-        versus("classes100", MILLION, "homogeneity", method="entropy", goal=10),
+        *(
+            versus(name, 100_000, "dbcvrev", method=method)
+            for method in ("disco",)
+            for name in ("moons", "scattered50", "umap")
+        ),
+        versus("classes100", MILLION, "homogeneity", method="entropy"),
         versus("classes100", MILLION, "homogeneity", method="purity"),
         versus("classes-distinct", MILLION, method="entropy"),
     ],
@@ -157,19 +174,38 @@ SUITES: dict[str, list[Comparison]] = {
             for d, n in [(4, 300), (13, 3_000), (1_536, 1_500)]
         ),
     ],
-    # The goal leaves separation no allowance: the whole call against three passes.
     "metrics": [
         *(
-            versus(f"blobs4-13d+{metric}", 8_000, "pdist", goal=1 / 3)
+            versus(f"blobs4-13d+{metric}", 8_000, "pdist")
             for metric in (*REAL_METRICS, "minkowski")
         ),
-        *(versus(f"blobs4-100d+binary+{m}", 8_000, "pdist", goal=1 / 3) for m in BINARY_METRICS),
+        *(versus(f"blobs4-100d+binary+{m}", 8_000, "pdist") for m in BINARY_METRICS),
         versus("places+haversine", 8_000),
     ],
 }
 
-# The cases beyond the grid that the README shows.
-HIGHLIGHTS = [
-    *(versus("moons", n, method=method) for n in (MILLION, 10 * MILLION) for method in OURS),
-    *(each for each in SUITES["features"] if each.subject.dataset.startswith("embedding")),
+# The rows of the README, in its readers' words.
+HEADLINES = {
+    "Two half-moons in 2-D": ("moons", 100_000),
+    "Ten round clusters in 2-D": ("blobs10", 100_000),
+    "Two half-moons in 2-D, at scale": ("moons", 10 * MILLION),
+    "A photograph's pixels, by colour and position": ("photo", 50_000),
+    "The world's towns by country, on a flat map": ("geonames", PLACES),
+    "The same, by great-circle distance": ("geonames+haversine", PLACES),
+    "Simulated UMAP output in 5-D, 77 topics": ("umap", 100_000),
+    "Simulated sentence embeddings, 384 features": ("sentences+cosine", 10_000),
+}
+
+# What `make gate` times: 2-D, many small clusters, one giant cluster and many features.
+GATE_TIMES = [
+    Case("uneven-density", 20_000, "dbcvrev"),
+    Case("umap", 30_000, "dbcvrev"),
+    Case("umap+giant", 5_000, "dbcvrev"),
+    Case("sentences+cosine", 2_000, "dbcvrev"),
+]
+# What it scores: each has a recorded score, or is small enough for the plain definition.
+GATE_SCORES = [
+    Case("moons", 25_000, "dbcvrev"),
+    Case("umap+giant", 1_000, "dbcvrev"),
+    Case("sentences+cosine", 500, "dbcvrev"),
 ]

@@ -8,7 +8,9 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +18,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from . import datasets, worker
+from . import ROOT, worker
+from .contention import Load
+from .datasets import Data, fingerprint, load
 from .methods import Method
 
 POLL_SECONDS = 0.02
@@ -30,6 +34,9 @@ THREAD_VARIABLES = (
     *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
     *("BLIS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "NUMEXPR_NUM_THREADS"),
 )
+
+
+Outcome = dict[str, Any]
 
 
 class Caps(NamedTuple):
@@ -53,102 +60,148 @@ def safe_memory() -> int:
     return int(free * 0.6)
 
 
-def write_input(dataset: str, n: int, seed: int, folder: Path) -> Input:
-    paths = folder / "warm-up.pickle", folder / "full.pickle"
-    for path, rows in zip(paths, (min(n, WARM_UP_ROWS), n), strict=True):
-        data = datasets.load(dataset, rows, seed)
-        with path.open("wb") as file:
-            pickle.dump(tuple(data), file, protocol=5)
-    return Input(*paths, datasets.fingerprint(data))
+def write_input(data: Data, warm_up: Data, folder: Path) -> Input:
+    source = Input(folder / "warm-up.pickle", folder / "full.pickle", fingerprint(data))
+    worker.dump_input(tuple(warm_up), source.warm_up)
+    worker.dump_input(tuple(data), source.full)
+    return source
 
 
-def measure(method: Method, source: Input, caps: Caps) -> dict[str, Any]:
+def generate_input(dataset: str, n: int, seed: int, folder: Path) -> Input:
+    return write_input(load(dataset, n, seed), load(dataset, min(n, WARM_UP_ROWS), seed), folder)
+
+
+def measure(method: Method, source: Input, caps: Caps) -> Outcome:
     """The cell's `status`, with its measurements if that is "ok" and a `message` if not."""
+    task = partial(worker.measure, method.prepare, method.scores, source.warm_up, source.full)
+    watch = Watch(caps)
+    outcome = _supervise(method, [task], watch)[0]
+    if outcome["status"] == "ok":
+        children = max(watch.family_peak - outcome["peak_rss"], 0)
+        outcome["peak_rss"] += children
+        outcome["added_rss"] += children
+        share = outcome["cpu_seconds"] / outcome["seconds"]
+        outcome["starved"] = watch.load.starved(share, method.all_threads)
+        # A cap passed between two polls counts too.
+        if outcome["peak_rss"] > caps.memory:
+            return _out_of_memory(caps)
+        if outcome["seconds"] > caps.seconds:
+            return _timeout(caps) | {"starved": outcome["starved"]}
+    elif outcome["status"] == "timeout":
+        outcome["starved"] = watch.load.starved(watch.load.own, method.all_threads)
+    return outcome
+
+
+def score_each(method: Method, inputs: Sequence[Data], caps: Caps) -> list[Outcome]:
+    """An outcome for each input, with no timing. One worker takes them all, unless it dies."""
+    outcomes: list[Outcome] = []
+    with TemporaryDirectory(prefix="dbcvrev-input-") as folder:
+        tasks = []
+        for number, data in enumerate(inputs):
+            worker.dump_input(tuple(data), path := Path(folder, f"{number}.pickle"))
+            tasks.append(partial(worker.score, method.prepare, path))
+        while len(outcomes) < len(tasks):
+            batch = _supervise(method, tasks[len(outcomes) :], Watch(caps))
+            # The cap is on the batch, so only its first input can be blamed for a timeout.
+            outcomes += batch[:-1] if len(batch) > 1 and batch[-1]["status"] == "timeout" else batch
+    return outcomes
+
+
+class Watch:
+    """A worker's processes, and what they were seen to use."""
+
+    def __init__(self, caps: Caps) -> None:
+        self.caps = caps
+        self.family: set[psutil.Process] = set()
+        self.family_peak = 0
+        self.load = Load()
+
+    def wait(self, process: subprocess.Popen, folder: Path) -> Outcome | None:
+        """Return when the worker ends, or with the outcome when it passes a cap."""
+        launcher, caps = psutil.Process(process.pid), self.caps
+        start = call_start = time.monotonic()
+        polls = count()
+        while process.poll() is None:
+            if next(polls) % POLLS_PER_SEARCH == 0 or not self.family:
+                with suppress(psutil.Error):
+                    self.family.update(launcher.children(recursive=True))
+            sizes = [size for size in map(_rss, self.family) if size]
+            if len(sizes) > 1:
+                self.family_peak = max(self.family_peak, sum(sizes))
+            now = time.monotonic()
+            if not (folder / worker.CALLING).exists():
+                call_start = now
+            if sum(sizes) > caps.memory:
+                return _out_of_memory(caps)
+            if now - call_start > caps.seconds or now - start > caps.seconds + SETUP_SECONDS:
+                return _timeout(caps)
+            time.sleep(POLL_SECONDS)
+        return None
+
+
+def _supervise(method: Method, tasks: Sequence[partial], watch: Watch) -> list[Outcome]:
+    """The outcomes of the tasks, up to and including the one in which the worker was lost."""
+    if missing := missing_environment(method):
+        return [{"status": "skipped", "message": missing}]
     with TemporaryDirectory(prefix="dbcvrev-cell-") as name:
         folder = Path(name)
-        job = method.prepare, source.warm_up, source.full
-        (folder / worker.JOB).write_bytes(pickle.dumps(job))
+        (folder / worker.JOB).write_bytes(pickle.dumps(tasks, protocol=5))
+        (folder / worker.OUTCOMES).touch()
         launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py"))]
         with (
             (folder / "stderr").open("wb") as stderr,
             subprocess.Popen(
-                [*launcher, sys.executable, "-P", "-m", worker.__name__],
+                [*launcher, method.python or sys.executable, "-m", worker.__name__],
                 cwd=folder,
-                env=_environment(method),
+                env=environment(method),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
                 start_new_session=True,
             ) as process,
         ):
-            family: set[psutil.Process] = set()
             try:
-                outcome = _watch(process, family, folder, caps)
+                stopped = watch.wait(process, folder)
+                watch.load.stop(watch.family)
             finally:
-                _kill(process, family)
-    if "message" in outcome:
-        outcome["message"] = _one_line_without_paths(outcome["message"])
-    return outcome
+                _kill(process, watch.family)
+        outcomes = list(map(json.loads, (folder / worker.OUTCOMES).read_text().splitlines()))
+        if len(outcomes) < len(tasks):
+            last_words = (folder / "stderr").read_text(errors="replace").strip().rpartition("\n")[2]
+            message = f"the worker ended with status {process.returncode}. {last_words}"
+            outcomes.append(stopped or {"status": "error", "message": message})
+    for outcome in outcomes:
+        if "message" in outcome:
+            outcome["message"] = _one_line_without_paths(outcome["message"])
+    return outcomes
 
 
-def _environment(method: Method) -> dict[str, str]:
+def missing_environment(method: Method) -> str | None:
+    if method.python and not os.path.exists(method.python):
+        return f"{method.title} is not installed: run `make peers`"
+    return None
+
+
+def environment(method: Method) -> dict[str, str]:
+    """The variables under which the method's interpreter starts."""
+    # In the harness's interpreter the worker imports the very dbcvrev that this process does.
+    # Another interpreter must not see this one's libraries.
+    inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep) if method.python else sys.path
+    folders = [*filter(None, inherited), str(ROOT), *method.search_path]
     return {
         **os.environ,
-        # With this search path the worker imports the very dbcvrev that this process does.
-        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, folders)),
         # Compiling every import in every cell would distort start-up times and peak RSS.
         "PYTHONDONTWRITEBYTECODE": "",
         **dict.fromkeys(() if method.all_threads else THREAD_VARIABLES, "1"),
     }
 
 
-def _watch(
-    process: subprocess.Popen, family: set[psutil.Process], folder: Path, caps: Caps
-) -> dict[str, Any]:
-    """Wait for the worker's outcome, adding its processes to `family` as they appear."""
-    launcher = psutil.Process(process.pid)
-    start = call_start = time.monotonic()
-    family_peak = 0
-    for poll in count():
-        if process.poll() is not None:
-            break
-        if not family or poll % POLLS_PER_SEARCH == 0:
-            with suppress(psutil.Error):
-                family.update(launcher.children(recursive=True))
-        sizes = [size for size in map(_rss, family) if size]
-        if len(sizes) > 1:
-            family_peak = max(family_peak, sum(sizes))
-        now = time.monotonic()
-        if not (folder / worker.CALLING).exists():
-            call_start = now
-        if sum(sizes) > caps.memory:
-            return _out_of_memory(caps)
-        if now - call_start > caps.seconds or now - start > caps.seconds + SETUP_SECONDS:
-            return _timeout(caps)
-        time.sleep(POLL_SECONDS)
-
-    if process.returncode or not (folder / worker.OUTCOME).exists():
-        last_words = (folder / "stderr").read_text(errors="replace").strip().rpartition("\n")[2]
-        message = f"the worker ended with status {process.returncode}. {last_words}"
-        return {"status": "error", "message": message}
-    outcome = json.loads((folder / worker.OUTCOME).read_text())
-    if outcome["status"] == "ok":
-        children = max(family_peak - outcome["peak_rss"], 0)
-        outcome["peak_rss"] += children
-        outcome["added_rss"] += children
-        # A cap passed between two polls counts too.
-        if outcome["peak_rss"] > caps.memory:
-            return _out_of_memory(caps)
-        if outcome["seconds"] > caps.seconds:
-            return _timeout(caps)
-    return outcome
-
-
-def _timeout(caps: Caps) -> dict[str, Any]:
+def _timeout(caps: Caps) -> Outcome:
     return {"status": "timeout", "message": f"over the cap of {caps.seconds:g} s"}
 
 
-def _out_of_memory(caps: Caps) -> dict[str, Any]:
+def _out_of_memory(caps: Caps) -> Outcome:
     return {"status": "out of memory", "message": f"over the cap of {caps.memory / 1e9:.3g} GB"}
 
 

@@ -5,6 +5,9 @@ Without them each implementation uses its own defaults. An adapter returns a flo
 implementation gives no score. Imports wait for the call, so a process loads only what it measures.
 """
 
+from __future__ import annotations
+
+import math
 import sys
 from importlib.util import find_spec
 from typing import Any
@@ -31,6 +34,28 @@ def felsiq_port(X: Any, labels: Any, *, n_jobs: int = 1, **options: Any) -> floa
     return dbcv(
         *_plain(X, labels), check_duplicates=False, use_original_mst_implementation=True, **options
     )
+
+
+def felsiq(
+    X: Any, labels: Any, *, n_jobs: int = 1, defaults: bool = False, **options: Any
+) -> float:
+    """The real package: as it comes, or in original-MST mode and spared its duplicate search."""
+    from dbcv import dbcv
+
+    if set(options) - {"metric"} or options.get("metric") == "precomputed":
+        raise Unavailable("FelSiq takes no precomputed distances and no parameters of a metric")
+    if not defaults:
+        options |= {"check_duplicates": False, "use_original_mst_implementation": True}
+    return float(dbcv(*_plain(X, labels), n_processes=n_jobs, **options))
+
+
+def kdbcv(X: Any, labels: Any, *, n_jobs: int = 1, **options: Any) -> float:
+    """k-DBCV, which has no thread option. Past its own memory limit it would return -1."""
+    from kDBCV import DBCV_score
+
+    if options not in ({}, {"metric": "euclidean"}):
+        raise Unavailable("k-DBCV offers Euclidean distance only")
+    return float(DBCV_score(*_plain(X, labels), mem_cutoff=math.inf, batch_mode=True)[0])
 
 
 def hdbscan(X: Any, labels: Any, *, n_jobs: int = 1, **options: Any) -> float:

@@ -1,75 +1,58 @@
-"""A suite as a table: each subject beside the fastest of its baselines."""
+"""Tables that set each subject beside the fastest of its baselines."""
 
 from collections.abc import Iterable, Sequence
-
-import pandas as pd
+from itertools import product
 
 from .. import store
-from ..methods import METHODS
-from ..suites import Case, Comparison, cases_of
+from ..methods import title
+from ..suites import HEADLINES, OURS, PEERS, Case, Comparison, cases_of
 from . import text
-
-WORDS = ("Input", "Method", "Against")
-
-
-def case_of(cell: store.Cell) -> Case:
-    return Case(cell["dataset"], cell["n"], cell["method"])
-
-
-def cells_of(comparisons: Iterable[Comparison], cells: Iterable[store.Cell]) -> list[store.Cell]:
-    """The cells that the comparisons need, checked to be comparable."""
-    cases = set(cases_of(comparisons))
-    needed = sorted((cell for cell in cells if case_of(cell) in cases), key=store.key)
-    store.require_comparable(needed)
-    return needed
-
-
-def frame(cells: Sequence[store.Cell]) -> pd.DataFrame:
-    """A row for each cell; measurements are NaN where there are none."""
-    columns = ["dataset", "n", "seed", "method", "status", "message", *store.MEASUREMENTS]
-    return pd.DataFrame(cells, columns=columns).astype(dict.fromkeys(store.MEASUREMENTS, float))
-
-
-def runs_of(cells: pd.DataFrame, case: Case) -> pd.DataFrame:
-    """One case's cells by seed, so that dividing two cases pairs their runs."""
-    return cells[(cells[list(Case._fields)] == list(case)).all(axis=1)].set_index("seed")
+from .blocks import Table
+from .frames import cells_of, fastest, frame, median_time, runs_of, speedup
 
 
 def table(
-    comparisons: Sequence[Comparison], stored: Iterable[store.Cell], goals: bool = False
-) -> pd.DataFrame:
-    cells = frame(cells_of(comparisons, stored))
+    comparisons: Sequence[Comparison], stored: Iterable[store.Cell], memory: bool = True
+) -> Table:
+    cells = frame(cells_of(cases_of(comparisons), stored))
+    sizes = {"Peak RSS": "peak_rss", "Added RSS": "added_rss"} if memory else {}
     rows = []
-    for subject, baselines, goal in comparisons:
-        ours = runs_of(cells, subject)
-        if ours.empty:
+    for subject, baselines in comparisons:
+        if (ours := runs_of(cells, subject)).empty:
             continue
-        row = {"Input": subject.dataset, "Rows": f"{subject.n:,}"}
-        row["Method"] = METHODS[subject.method].title
-        row["Time"] = ours.status.iloc[0]
-        row |= dict.fromkeys(["Peak RSS", "Added RSS", "Against", "Its time", "Speed-up"], "")
-        rows.append(row | {"Goal": ""} if goals else row)
-        if ours.seconds.notna().any():
-            rows[-1] |= {
-                "Time": text.duration(ours.seconds.median()),
-                "Peak RSS": text.megabytes(ours.peak_rss.median()),
-                "Added RSS": text.megabytes(ours.added_rss.median()),
-            }
+        row = {"Input": subject.dataset, "Rows": f"{subject.n:,}", "Method": title(subject.method)}
+        row["Time"] = median_time(ours)
+        for heading, field in sizes.items():
+            row[heading] = text.megabytes(ours[field].median()) if ours[field].count() else ""
         paired = cells[cells.seed.isin(ours.index)]
-        times = {case: runs_of(paired, case).seconds.dropna() for case in baselines}
-        finished = [case for case in baselines if len(times[case])]
-        if not finished:
-            rows[-1]["Speed-up"] = "NA" if baselines else ""
+        ran = [case for case in baselines if len(runs_of(paired, case))]
+        if best := fastest(paired, ran) or next(iter(ran), None):
+            same_input, theirs = best[:2] == subject[:2], runs_of(paired, best)
+            row["Against"] = title(best.method) if same_input else f"{best.dataset}, {best.n:,}"
+            row |= {"Its time": median_time(theirs), "Speed-up": speedup(ours, theirs)}
+        rows.append(row)
+    return Table(rows, ("Input", "Method", "Against"))
+
+
+def headline_cells(stored: Iterable[store.Cell]) -> list[store.Cell]:
+    pairs = product(HEADLINES.values(), (*OURS, *PEERS))
+    return cells_of((Case(*pair, method) for pair, method in pairs), stored)
+
+
+def headline(stored: Sequence[store.Cell]) -> Table:
+    """The README's rows."""
+    cells, rows = frame(stored), []
+    for words, pair in HEADLINES.items():
+        if (ours := runs_of(cells, Case(*pair, "dbcvrev"))).seconds.isna().all():
             continue
-        best = min(finished, key=lambda case: times[case].median())
-        same_input = best[:2] == subject[:2]
-        ratios = (times[best] / ours.seconds).dropna()
-        rows[-1] |= {
-            "Against": METHODS[best.method].title if same_input else f"{best.dataset}, {best.n:,}",
-            "Its time": text.duration(times[best].median()),
-            "Speed-up": text.spread(ratios, text.ratio),
-        }
-        if goals and goal and len(ratios):
-            verdict = "met" if ratios.median() >= goal else "missed"
-            rows[-1]["Goal"] = f"{text.ratio(goal)} {verdict}"
-    return pd.DataFrame(rows)
+        row = {"Data": words, "Rows": f"{pair[1]:,}"}
+        if best := fastest(cells, [Case(*pair, peer) for peer in PEERS]):
+            theirs = runs_of(cells, best)
+            ours = ours[ours.index.isin(theirs.seconds.dropna().index)]
+        row["dbcvrev"] = f"{median_time(ours)}, {text.megabytes(ours.peak_rss.median())}"
+        if best:
+            cost = f"{median_time(theirs)}, {text.megabytes(theirs.peak_rss.median())}"
+            row["Fastest peer measured"] = f"{cost} ({title(best.method)})"
+            row["Speed-up"] = speedup(ours, theirs, with_range=False)
+        rows.append(row)
+    return Table(rows, ("Data", "dbcvrev", "Fastest peer measured"))

@@ -1,197 +1,231 @@
-"""The Markdown tables of the grid."""
+"""The tables of the grid. Each has every method that was run."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from .. import store
-from ..methods import METHODS
+from ..methods import title
 from ..parity import felsiq_score
-from ..suites import OURS, PEERS, REVISITED, Case
+from ..suites import FELSIQ, OURS, PORT, Case
 from . import text
-from .comparisons import runs_of
+from .blocks import Table
+from .frames import entry, median_time, methods_in, outcome, runs_of, speedup
 
 # Below this size fixed costs hide how a method grows.
 FIT_FROM = 5_000
 WORDS = ("Method", "Data set", "Against", "Outcome", "Why", "Points")
 
 
-def methods_in(cells: pd.DataFrame, among: Iterable[str] = (*OURS, *PEERS)) -> list[str]:
-    return [method for method in among if (cells.method == method).any()]
+def _per_dataset(cells: pd.DataFrame, rows: Callable[[str, list[int]], list[dict]]) -> list[Table]:
+    return [
+        Table(rows(str(name), sorted(set(own.n))), WORDS, str(name))
+        for name, own in cells.groupby("dataset")
+    ]
 
 
-def _markdown(rows: list[dict[str, str]]) -> str:
-    return text.markdown(pd.DataFrame(rows).fillna("NA"), WORDS) if rows else "None."
+def scores(cells: pd.DataFrame) -> list[Table]:
+    def shown(case: Case, seed: int) -> str:
+        runs = runs_of(cells, case)
+        return entry(runs[runs.index == seed], "score", text.score)
 
-
-def _per_dataset(cells: pd.DataFrame, rows: Callable[[str, list[int]], list[dict]]) -> str:
-    sizes = sorted(set(cells.n))
-    names = sorted(set(cells.dataset))
-    return "\n\n".join(f"**{name}**\n\n{_markdown(rows(name, sizes))}" for name in names)
-
-
-def scores(cells: pd.DataFrame) -> str:
     def rows(dataset: str, sizes: list[int]) -> list[dict]:
-        found = cells[cells.dataset == dataset].set_index(["method", "seed", "n"]).score.to_dict()
         return [
-            {"Method": METHODS[method].title, "Run": seed + 1}
-            | {f"{n:,}": text.score(found.get((method, seed, n))) for n in sizes}
+            {"Method": title(method), "Run": seed + 1}
+            | {f"{n:,}": shown(Case(dataset, n, method), seed) for n in sizes}
             for method in methods_in(cells)
-            for seed in sorted(set(cells.seed))
+            for seed in sorted(set(cells.seed[cells.dataset == dataset]))
         ]
 
     return _per_dataset(cells, rows)
 
 
-def measurements(cells: pd.DataFrame, field: str, show: Callable[[float], str]) -> str:
+def _by_size(cells: pd.DataFrame, columns: dict[str, Callable[[str, int], str]]) -> list[Table]:
     def rows(dataset: str, sizes: list[int]) -> list[dict]:
         return [
-            {"Points": f"{n:,}"}
-            | {
-                METHODS[m].title: text.spread(runs_of(cells, Case(dataset, n, m))[field], show)
-                for m in methods_in(cells)
-            }
+            {"Points": f"{n:,}"} | {name: shown(dataset, n) for name, shown in columns.items()}
             for n in sizes
         ]
 
     return _per_dataset(cells, rows)
 
 
-def _speedups(cells: pd.DataFrame, dataset: str, n: int, ours: str, peer: str) -> pd.Series:
-    theirs = runs_of(cells, Case(dataset, n, peer)).seconds
-    return (theirs / runs_of(cells, Case(dataset, n, ours)).seconds).dropna()
+def measurements(cells: pd.DataFrame, field: str, show: Callable[[float], str]) -> list[Table]:
+    def column(method: str) -> Callable[[str, int], str]:
+        return lambda dataset, n: entry(runs_of(cells, Case(dataset, n, method)), field, show)
+
+    return _by_size(cells, {title(method): column(method) for method in methods_in(cells)})
 
 
-def speedups(cells: pd.DataFrame) -> str:
-    pairs = {f"Over {METHODS[peer].title}": ("dbcvrev", peer) for peer in methods_in(cells, PEERS)}
-    pairs[f"All threads, over {METHODS[REVISITED].title}"] = "dbcvrev-all", REVISITED
-    pairs["All threads, over one"] = "dbcvrev-all", "dbcvrev"
+def subject_of(cells: pd.DataFrame) -> str:
+    """The method that the others are set against: dbcvrev, if it was run."""
+    return methods_in(cells)[0]
 
-    def rows(dataset: str, sizes: list[int]) -> list[dict]:
-        return [
-            {"Points": f"{n:,}"}
-            | {
-                heading: text.spread(_speedups(cells, dataset, n, *pair), text.ratio)
-                for heading, pair in pairs.items()
-            }
-            for n in sizes
-        ]
 
-    return _per_dataset(cells, rows)
+def speedups(cells: pd.DataFrame) -> list[Table]:
+    def column(*pair: str) -> Callable[[str, int], str]:
+        return lambda dataset, n: speedup(*(runs_of(cells, Case(dataset, n, m)) for m in pair))
+
+    subject, *others = methods_in(cells)
+    columns = {f"Over {title(m)}": column(subject, m) for m in others if m not in OURS}
+    if "dbcvrev-all" in others:
+        columns["dbcvrev, all threads, over one"] = column("dbcvrev-all", subject)
+    return _by_size(cells, columns) if columns else []
 
 
 def growth_exponent(cells: pd.DataFrame) -> str:
     """The slope of log time against log size."""
-    fitted = cells[(cells.n >= FIT_FROM) & cells.seconds.notna()]
-    if fitted.n.nunique() < 2:
+    fitted = cells[cells.n >= FIT_FROM].groupby("n").seconds.median().dropna()
+    if len(fitted) < 2:
         return "NA"
-    return f"{np.polyfit(np.log(fitted.n), np.log(fitted.seconds), 1)[0]:.2f}"
+    return f"{np.polyfit(np.log(fitted.index), np.log(fitted), 1)[0]:.2f}"
 
 
-def growth(cells: pd.DataFrame) -> str:
-    return _markdown(
-        [
-            {"Method": METHODS[method].title}
-            | {
-                str(dataset): growth_exponent(part)
-                for dataset, part in cells[cells.method == method].groupby("dataset")
-            }
-            for method in methods_in(cells)
-        ]
-    )
+def growth(cells: pd.DataFrame) -> Table:
+    rows = [
+        {"Method": title(method)}
+        | {
+            str(dataset): growth_exponent(part[part.method == method])
+            for dataset, part in cells.groupby("dataset")
+        }
+        for method in methods_in(cells)
+    ]
+    return Table(rows, WORDS)
 
 
-def headline(cells: pd.DataFrame) -> str:
-    """dbcvrev against each peer, at the largest size that both finished."""
-    rows = []
-    for peer in methods_in(cells, PEERS):
-        for dataset in sorted(set(cells.dataset)):
-            ratios = {n: _speedups(cells, dataset, n, "dbcvrev", peer) for n in set(cells.n)}
-            n = max((n for n in ratios if len(ratios[n])), default=None)
-            if n is None:
-                continue
-            theirs, ours = (runs_of(cells, Case(dataset, n, m)) for m in (peer, "dbcvrev"))
-            threaded = _speedups(cells, dataset, n, "dbcvrev-all", peer)
-            memory = [text.megabytes(runs.peak_rss.median()) for runs in (theirs, ours)]
-            rows.append(
-                {
-                    "Against": METHODS[peer].title,
+def largest_shared(cells: pd.DataFrame) -> Table:
+    """The subject against each other method, at the largest size that both finished."""
+    subject, *others = methods_in(cells)
+    finished, rows = cells[cells.status == "ok"], []
+    for other in others:
+        for dataset in sorted(set(cells.dataset[cells.method == other])):
+            row = {"Against": title(other), "Data set": dataset}
+            own = finished[(finished.dataset == dataset) & finished.method.isin([subject, other])]
+            shared = own[own.duplicated(["n", "seed"], keep=False)]
+            if len(shared):
+                n = shared.n.max()
+                ours, theirs = (runs_of(shared, Case(dataset, n, m)) for m in (subject, other))
+                memory = [text.megabytes(runs.peak_rss.median()) for runs in (theirs, ours)]
+                row |= {
                     "Data set": f"{dataset}, {n:,}",
-                    "Its time": text.duration(theirs.seconds.median()),
-                    "dbcvrev, 1 thread": text.duration(ours.seconds.median()),
-                    "Speed-up": text.ratio(ratios[n].median()),
-                    "On all threads": text.ratio(threaded.median()) if len(threaded) else "NA",
+                    "Its time": median_time(theirs),
+                    title(subject): median_time(ours),
+                    "Speed-up": speedup(ours, theirs, with_range=False),
                     "Peak RSS, its / ours": " / ".join(memory),
                 }
-            )
-    return _markdown(rows)
+            else:
+                row["Its time"] = "no size that both finished"
+            rows.append(row)
+    return Table(rows, WORDS)
 
 
-def unfinished(cells: pd.DataFrame) -> str:
-    """The first cell of each method and data set that did not end as ok."""
-    first = cells[cells.status != "ok"].drop_duplicates(["method", "dataset"])
-    return _markdown(
-        [
-            {
-                "Method": METHODS[cell["method"]].title,
-                "Data set": cell["dataset"],
-                "From": f"{cell['n']:,}",
-                "Outcome": cell["status"],
-                "Why": cell["message"],
-            }
-            for cell in first.sort_values(["method", "dataset"]).to_dict("records")
-        ]
-    )
+def unfinished(cells: pd.DataFrame) -> Table:
+    """Each size at which a method failed, then those at which it was not attempted."""
+    rows = []
+    for (method, dataset), own in cells.groupby(["method", "dataset"]):
+        attempted = own[~own.status.isin(["skipped", "not repeated"])]
+        failed, untried = attempted[attempted.status != "ok"], own[~own.n.isin(attempted.n)]
+        for part in [*(part for _, part in failed.groupby("status")), untried]:
+            if len(part):
+                rows.append(
+                    {
+                        "Method": title(str(method)),
+                        "Data set": str(dataset),
+                        "Points": " and ".join(f"{n:,}" for n in sorted(set(part.n))),
+                        "Outcome": outcome(part),
+                        "Why": part.message.iloc[0],
+                    }
+                )
+    return Table(rows, WORDS)
 
 
 def gaps_to_felsiq(cells: Sequence[store.Cell]) -> pd.DataFrame:
-    """For the methods that follow the same rules as FelSiq, wherever it has a score."""
+    """Wherever FelSiq has a score. It, or the port in its place, is not compared with itself."""
     by_key = {store.key(cell): cell for cell in cells}
-    rows = [
-        (*key, abs(cell["score"] - felsiq))
-        for key, cell in by_key.items()
-        if key[3] in ("dbcvrev", REVISITED)
-        and cell["score"] is not None
-        and (felsiq := felsiq_score(*key[:3], by_key)) is not None
-    ]
+    rows = []
+    for (dataset, n, seed, method), cell in by_key.items():
+        others = {} if method == FELSIQ else by_key
+        if method == PORT:
+            others = {key: by_key.get(key, {}) for key in [(dataset, n, seed, FELSIQ)]}
+        felsiq = felsiq_score(dataset, n, seed, others)
+        if cell["score"] is not None and felsiq is not None:
+            rows.append((dataset, n, seed, method, abs(cell["score"] - felsiq)))
     return pd.DataFrame(rows, columns=["dataset", "n", "seed", "method", "gap"])
 
 
-def parity(gaps: pd.DataFrame) -> str:
-    return _markdown(
-        [
-            {
-                "Method": METHODS[method].title,
-                "Cells compared": str(len(own := gaps[gaps.method == method])),
-                "Up to": f"{own.n.max():,} points",
-                "Worst gap": f"{own.gap.max():.1e}",
-            }
-            for method in methods_in(gaps)
-        ]
-    )
+def parity(cells: pd.DataFrame, gaps: pd.DataFrame) -> Table:
+    rows = []
+    for method in methods_in(cells):
+        own = gaps[gaps.method == method]
+        rows.append({"Method": title(method), "Cells compared": str(len(own))})
+        if len(own):
+            rows[-1] |= {"Up to": f"{own.n.max():,} points", "Worst gap": f"{own.gap.max():.1e}"}
+    return Table(rows, WORDS)
 
 
-def setup(cells: Sequence[store.Cell]) -> str:
+def every_cell(cells: pd.DataFrame) -> Table:
+    rows = []
+    for cell in cells.to_dict("records"):
+        row = {"Data set": cell["dataset"], "Rows": f"{cell['n']:,}", "Run": cell["seed"] + 1}
+        row |= {"Method": title(cell["method"]), "Outcome": text.status(cell["status"])}
+        if cell["status"] == "ok":
+            row["Score"] = "" if pd.isna(cell["score"]) else repr(cell["score"])
+            row["Time"] = text.duration(cell["seconds"]) + text.STARVED * cell["starved"]
+            row["Peak RSS"] = text.megabytes(cell["peak_rss"])
+        else:
+            row["Outcome"] += f": {cell['message']}"
+        rows.append(row)
+    return Table(rows, WORDS)
+
+
+def setup(cells: Sequence[store.Cell]) -> list[str]:
     """Where, and with what, comparable cells were measured."""
-    versions = cells[0]["libraries"] | {cell["package"]: cell["version"] for cell in cells}
-    ours = [cell for cell in cells if cell["package"] == "dbcvrev"] or cells
-    commits = sorted({cell["commit"] or "unknown" for cell in ours})
+    cells = [cell for cell in cells if cell["status"] != "skipped"] or cells
+    versions, adapters, apart = defaultdict(set), defaultdict(set), {}
+    for cell in cells:
+        name = title(cell["method"]) if cell["own_interpreter"] else cell["package"]
+        versions[name].add(cell["version"])
+        adapters[cell["method"]].add(cell["adapter"])
+        if cell["own_interpreter"]:
+            apart[name] = cell["libraries"]
+        else:
+            for library, version in cell["libraries"].items():
+                versions[library].add(version)
+
+    def listed(name: str) -> str:
+        own = (f"{k} {v}" for k, v in apart.get(name, {}).items() if v != "not installed")
+        beside = f" (with {', '.join(own)})" if name in apart else ""
+        return f"{name} {' and '.join(sorted(versions[name]))}{beside}"
+
+    commits = sorted({cell["commit"] or "unknown" for cell in cells})
     threads = max(cell["threads"] for cell in cells)
-    return (
+    paragraphs = [
         f"Measured on {text.machine(cells[0]['machine'])}"
         + (f"; all threads means {threads}" if threads > 1 else "")
-        + f". Versions: {', '.join(f'{name} {v}' for name, v in sorted(versions.items()))}. "
-        f"Commit {', '.join(commits)}."
-    )
+        + f". Versions: {', '.join(map(listed, sorted(versions, key=str.lower)))}. "
+        f"Cells are from commit{'s' * (len(commits) > 1)} {', '.join(commits)}."
+    ]
+    if edited := [name for name, found in (*versions.items(), *adapters.items()) if len(found) > 1]:
+        names = ", ".join(dict.fromkeys(edited))
+        paragraphs.append(
+            f"The code of {names} changed between these cells. Run again to renew them."
+        )
+    return paragraphs + notes(cells)
+
+
+def notes(cells: Sequence[store.Cell]) -> list[str]:
+    """What a reader needs beside any table of these cells' times."""
+    reasons = sorted({cell["message"] for cell in cells if cell["status"] == "not repeated"})
+    once = [f"Where {reason}, only run 1 was measured." for reason in reasons]
+    return once + [text.STARVED_NOTE] * any(cell["starved"] for cell in cells)
 
 
 def caps(cells: Sequence[store.Cell]) -> str:
-    """The lowest caps that each method ran under."""
-    lowest = pd.DataFrame(cells).groupby("method")[["time_cap", "memory_cap"]].min()
-    each = (
-        f"{METHODS[method].title}: {lowest.time_cap[method]:g} s and "
-        f"{lowest.memory_cap[method] / 1e9:.3g} GB"
-        for method in methods_in(lowest.reset_index())
-    )
-    return f"Caps on one call. {'; '.join(each)}."
+    """The caps under which cells were stopped or left out."""
+    failed = [cell for cell in cells if cell["status"] not in ("ok", "not repeated")] or cells
+    seconds = sorted({cell["time_cap"] for cell in failed})
+    memory = sorted({float(f"{cell['memory_cap'] / 1e9:.3g}") for cell in failed})
+    shown = (" or ".join(f"{value:g}" for value in values) for values in (seconds, memory))
+    return "A call could take {} s and {} GB.".format(*shown)

@@ -1,10 +1,15 @@
-"""How numbers and tables are written."""
+"""How numbers and outcomes are written."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
+
+# Follows a time that was measured while other processes took the CPU.
+STARVED = "†"
+STARVED_NOTE = (
+    f"{STARVED} Starved: other processes took CPU time that the call needed, in both tries."
+)
 
 
 def figure(value: float) -> str:
@@ -41,16 +46,12 @@ def spread(values: pd.Series, show: Callable[[float], str]) -> str:
     return f"{median} ({low} to {high})"
 
 
+def status(stored: str) -> str:
+    return "not attempted" if stored == "skipped" else stored
+
+
 def machine(facts: dict[str, Any]) -> str:
-    return "{cpu}, {cores} cores, {instruction_set}, {memory_gib} GiB, {system}".format(**facts)
-
-
-def markdown(table: pd.DataFrame, words: tuple[str, ...]) -> str:
-    """A table in which the columns named in `words` are set left, and the others right."""
-
-    def line(entries: Any) -> str:
-        escaped = (re.sub(r"([\\|<>*`\[\]$])", r"\\\1", str(entry)) for entry in entries)
-        return f"| {' | '.join(escaped)} |"
-
-    rule = line("---" if column in words else "---:" for column in table.columns)
-    return "\n".join([line(table.columns), rule, *map(line, table.itertuples(index=False))])
+    blas = f", {facts['blas']}" if "blas" in facts else ""
+    return (
+        "{cpu}, {cores} cores, {instruction_set}, {memory_gib} GiB, {system}".format(**facts) + blas
+    )

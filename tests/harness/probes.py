@@ -21,7 +21,7 @@ def spike(X, labels, megabytes, seconds=0.05):
 def slow_to_prepare(X, labels):
     np.ones(200 * 10**6, np.uint8)
     time.sleep(1.1 if len(X) > 200 else 0)
-    return lambda: time.sleep(0.01)
+    return lambda: time.sleep(0.01) or 0.5
 
 
 def parent_of(X, labels, megabytes, pid_file):
@@ -41,6 +41,10 @@ def raises(X, labels):
 
 def dies(X, labels):
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def dies_at_13(X, labels):
+    return dies(X, labels) if len(X) == 13 else len(X)
 
 
 def blas_threads(X, labels):

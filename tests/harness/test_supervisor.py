@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 import pytest
 
-from benchmarks import ROOT, supervisor
+from benchmarks import ROOT, contention, datasets, supervisor, worker
 from benchmarks.methods import METHODS, Method, calling
 from benchmarks.supervisor import Caps
 
@@ -26,7 +26,7 @@ def probes(monkeypatch):
 
 @pytest.fixture
 def measure(tmp_path):
-    source = supervisor.write_input("moons", 300, 0, tmp_path)
+    source = supervisor.generate_input("moons", 300, 0, tmp_path)
     return lambda prepare, caps=AMPLE: supervisor.measure(Method("", "", prepare), source, caps)
 
 
@@ -90,7 +90,7 @@ from pathlib import Path
 import probes
 from benchmarks import methods, supervisor
 prepare = methods.calling(probes.parent_of, megabytes=0, pid_file={str(pids)!r})
-source = supervisor.write_input("moons", 300, 0, Path({str(tmp_path)!r}))
+source = supervisor.generate_input("moons", 300, 0, Path({str(tmp_path)!r}))
 supervisor.measure(methods.Method("", "", prepare), source, supervisor.Caps(60, 10**10))
 """
     env = os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{HERE}", "TMPDIR": str(tmp_path)}
@@ -122,7 +122,45 @@ def test_one_thread_binds_blas_too(measure, probes, monkeypatch):
 
 
 def test_what_a_peer_does_not_offer_is_skipped_with_the_reason(tmp_path):
-    source = supervisor.write_input("moons+precomputed", 50, 0, tmp_path)
+    source = supervisor.generate_input("moons+precomputed", 50, 0, tmp_path)
     cell = supervisor.measure(METHODS["felsiq-port"], source, AMPLE)
     assert cell["status"] == "skipped"
     assert "precomputed" in cell["message"]
+
+
+@pytest.mark.parametrize("result", [None, "0.5", (0.5, None), True, np.nan, np.inf, np.ones(1)])
+def test_only_a_finite_number_is_a_score(result):
+    with pytest.raises((TypeError, ValueError), match="it returned"):
+        worker.as_score(result)
+
+
+@pytest.mark.parametrize("result", [1, np.float32(1), np.int8(1), np.array(1.0)])
+def test_any_kind_of_number_is_a_score(result):
+    assert type(worker.as_score(result)) is float
+    assert worker.as_score(result) == 1
+
+
+def test_a_batch_goes_on_after_its_worker_dies(probes):
+    inputs = [datasets.load("line", n) for n in (10, 13, 20)]
+    outcomes = supervisor.score_each(Method("", "", calling(probes.dies_at_13)), inputs, AMPLE)
+    assert [outcome.get("score") for outcome in outcomes] == [10, None, 20]
+
+
+@pytest.mark.parametrize(
+    ("share", "others", "all_threads", "starved"),
+    [
+        (0.5, 1.5, False, True),
+        (1.0, 1.0, False, False),  # The other core is busy.
+        (0.1, 0.0, False, False),  # The call sleeps.
+        (1.2, 0.8, True, True),
+        (1.2, 0.1, True, False),
+    ],
+)
+def test_starved_means_short_of_cpu_that_others_took(
+    monkeypatch, share, others, all_threads, starved
+):
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0, 1}, raising=False)
+    load = contention.Load()
+    load.others = others
+    assert load.starved(share, all_threads) is starved
