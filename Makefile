@@ -29,7 +29,7 @@ peers: .venv-felsiq/.ready .venv-kdbcv/.ready
 
 .venv-felsiq/.ready: PACKAGE = $(FELSIQ)
 .venv-felsiq/.ready .venv-kdbcv/.ready: .venv-%/.ready: benchmarks/pins/%.txt
-	"$$(.ci/find-python 3.12 3.11)" -m venv --clear $(@D)
+	"$$(.ci/find-python 3.12)" -m venv --clear $(@D)
 	$(@D)/bin/python -m pip $(PIP_INSTALL) --requirement $< $(PACKAGE) || { rm -r $(@D); false; }
 	@touch $@
 

@@ -41,11 +41,11 @@ class Load:
     def starved(self, share: float, all_threads: bool) -> bool:
         """`share` is the call's CPU time over its wall time. A call that only waits is not starved.
 
-        How much CPU time a call on all threads could use is unknown, so there any load counts.
+        How much CPU time a call on all threads could use is unknown, so there the load decides.
         """
         if self.others <= BACKGROUND_CORES:
             return False
         cores = os.cpu_count() or 1
         ours = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else cores
-        crowded = self.others > cores - ours + BACKGROUND_CORES
+        crowded = self.others > cores - LEAST_SHARE * ours
         return share < LEAST_SHARE or (all_threads and crowded)

@@ -194,7 +194,8 @@ def _size_axis(ax: "Axes", sizes: pd.Series) -> None:
             if size / ticks[-1] > (sizes.max() / sizes.min()) ** 0.12:
                 ticks.append(size)
         ax.set_xticks(ticks)
-    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    short = EngFormatter(sep="")
+    ax.xaxis.set_major_formatter(lambda x, _: f"{x:,.0f}" if x % 1000 else short(x))
     ax.tick_params("x", labelsize=9)
     ax.minorticks_off()
     ax.grid(color="0.9")
