@@ -26,6 +26,8 @@ from .methods import Method
 POLL_SECONDS = 0.02
 # Looking for new children reads the whole process table, which would disturb the timing.
 POLLS_PER_SEARCH = 10
+# So would reading often which pages the processes share.
+SHARES_SECONDS = 2
 # What imports, loading, the warm-up and repeats may take on top of the time cap.
 SETUP_SECONDS = 120
 WARM_UP_ROWS = 200
@@ -115,6 +117,21 @@ class Watch:
         self.family: set[psutil.Process] = set()
         self.family_peak = 0
         self.load = Load()
+        self._counted_twice = 0
+        self._shares_read: tuple[set[psutil.Process], float] = set(), 0.0
+
+    def _held(self) -> int:
+        """The family's bytes. Pages that a forked child shares with its parent count once."""
+        sizes = {process: size for process in self.family if (size := _rss(process))}
+        if len(sizes) < 2:
+            return sum(sizes.values())
+        members, when = self._shares_read
+        if members != set(sizes) or time.monotonic() > when + SHARES_SECONDS:
+            self._counted_twice = sum(map(_shared_away, sizes))
+            self._shares_read = set(sizes), time.monotonic()
+        held = sum(map(_rss, sizes)) - self._counted_twice
+        self.family_peak = max(self.family_peak, held)
+        return held
 
     def wait(self, process: subprocess.Popen, folder: Path) -> Outcome | None:
         """Return when the worker ends, or with the outcome when it passes a cap."""
@@ -125,13 +142,11 @@ class Watch:
             if next(polls) % POLLS_PER_SEARCH == 0 or not self.family:
                 with suppress(psutil.Error):
                     self.family.update(launcher.children(recursive=True))
-            sizes = [size for size in map(_rss, self.family) if size]
-            if len(sizes) > 1:
-                self.family_peak = max(self.family_peak, sum(sizes))
+            held = self._held()
             now = time.monotonic()
             if not (folder / worker.CALLING).exists():
                 call_start = now
-            if sum(sizes) > caps.memory:
+            if held > caps.memory:
                 return _out_of_memory(caps)
             if now - call_start > caps.seconds or now - start > caps.seconds + SETUP_SECONDS:
                 return _timeout(caps)
@@ -210,6 +225,15 @@ def _rss(process: psutil.Process) -> int:
         return process.memory_info().rss
     except psutil.Error:
         return 0
+
+
+def _shared_away(process: psutil.Process) -> int:
+    """How much of its RSS is other processes' share, where the system tells."""
+    try:
+        memory = process.memory_full_info()
+    except psutil.Error:
+        return 0
+    return memory.rss - getattr(memory, "pss", memory.rss)
 
 
 def _kill(process: subprocess.Popen, family: set[psutil.Process]) -> None:

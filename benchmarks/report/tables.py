@@ -99,7 +99,7 @@ def largest_shared(cells: pd.DataFrame) -> Table:
     """The subject against each other method, at the largest size that both finished."""
     subject, *others = methods_in(cells)
     finished, rows = cells[cells.status == "ok"], []
-    for other in others:
+    for other in sorted(others, key=OURS.__contains__):
         for dataset in sorted(set(cells.dataset[cells.method == other])):
             row = {"Against": title(other), "Data set": dataset}
             own = finished[(finished.dataset == dataset) & finished.method.isin([subject, other])]

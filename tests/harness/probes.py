@@ -35,6 +35,17 @@ def parent_of(X, labels, megabytes, pid_file):
         sum(range(10**10))  # Holds the GIL, as compiled peers do.
 
 
+def forks(X, labels, megabytes):
+    if len(X) > 200:
+        held = np.ones(megabytes * 10**6, np.uint8)
+        if (child := os.fork()) == 0:
+            time.sleep(1.1)
+            os._exit(0)
+        os.waitpid(child, 0)
+        del held
+    return 0.5
+
+
 def raises(X, labels):
     raise ValueError(f"cannot read {Path(__file__).resolve()}\nat all")
 

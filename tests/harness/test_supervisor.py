@@ -83,6 +83,13 @@ def test_the_memory_cap_counts_children(measure, probes, tmp_path):
     assert alive(pids) == []
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells which pages are shared")
+def test_pages_shared_with_a_forked_child_count_once(measure, probes):
+    cell = measure(calling(probes.forks, megabytes=200), Caps(60, 400 * MB))
+    assert cell["status"] == "ok"
+    assert cell["added_rss"] == pytest.approx(200 * MB, abs=30 * MB)
+
+
 def test_no_process_outlives_a_killed_run(tmp_path):
     pids = tmp_path / "pids"
     script = f"""
