@@ -157,7 +157,7 @@ def record_command(args: argparse.Namespace) -> bool:
 
 def publish_command(args: argparse.Namespace) -> bool:
     if not args.up_to:
-        print("From nothing this takes about 40 minutes: 30 for the peers and 10 for dbcvrev.")
+        print("From nothing this takes about 40 minutes: 30 for the peers, 10 for dbcvrev.")
     announce(caps := caps_of(args))
     folder = SCRATCH / ("rehearsal" if args.up_to else "publish")
     results = folder / "results" if args.up_to else PUBLISHED
