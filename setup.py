@@ -60,7 +60,7 @@ setup(
         build_dir="build",
         compiler_directives=directives,
         # Cython makes a C loop of range(a, b, step) only if the step is a literal, not an enum.
-        compile_time_env={"PANEL": 8},
+        compile_time_env={"PANEL": 8, "BAND": 16},
     ),
     options={"build_ext": {"parallel": os.cpu_count()}},
 )

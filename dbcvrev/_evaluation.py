@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ._engine.contract import RESULT, Floats, Indices, Measures
+from ._engine import RESULT
+from ._engine.contract import Floats, Indices, Measures
 from ._input.labels import Groups
 
 _NO_CLUSTERS = Measures(np.empty(0, RESULT), 0)
@@ -24,7 +25,7 @@ class Evaluation:
         self.labels, self.sizes, _, self.n_rows = groups
         self.n_clusters = len(scored)
         self._scored = scored if measures else scored[:0]
-        self._results, self._exponent = measures or _NO_CLUSTERS
+        self._results, self._exponent, *_ = measures or _NO_CLUSTERS
         weighted = self._for_every_label(self._results["validity"], 0) * self.sizes
         # An exact sum has the same bits in any order, and so for any naming of the clusters.
         self.score = math.fsum(weighted.tolist()) / self.n_rows

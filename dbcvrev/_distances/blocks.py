@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._engine.contract import Blocks, Floats, Indices
-from .domains import check_distributions, check_radians
+from .domains import check_distributions
 from .metrics import BOOLEAN, Metric
 from .pairwise import choose_kernel, pairs
 from .parameters import fit_spread, read_parameter
@@ -22,8 +22,6 @@ def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) 
     shifts = 0
     if metric.name in ("seuclidean", "mahalanobis"):
         params, shifts = fit_spread(X, metric.name, params, order_free)
-    elif metric.name == "haversine":
-        check_radians(X)
     elif metric.name == "jensenshannon":
         check_distributions(X, rows)
     source = _Source(*bring_into_range(X, metric._replace(params=params), rows, shifts))

@@ -15,10 +15,6 @@ Kernel = Callable[..., Floats]
 
 
 def choose_kernel(metric: Metric) -> Kernel:
-    if metric.name == "haversine":
-        from sklearn.metrics import DistanceMetric
-
-        return partial(_from_rectangle, DistanceMetric.get_metric("haversine").pairwise)
     if metric.name == "nan_euclidean":
         return partial(_from_rectangle, _nan_euclidean)
 

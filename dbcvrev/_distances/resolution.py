@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._engine.contract import Indices, Measures, Points, Rules
+from .._engine.contract import ROOTED, Indices, Measures, Points, Rules
 from .._input.arrays import in_blocks
 
 SPAN = 850
@@ -49,7 +49,7 @@ class LostGap(NamedTuple):
     def check_unused(self, measures: Measures) -> None:
         """Refuse if a validity is a ratio of distances as small as the lost one."""
         least = np.maximum(measures.results["sparseness"], measures.results["separation"]).min()
-        floor = (math.log2(self.largest) - 700) * (1 if self.metric == "euclidean" else 2)
+        floor = (math.log2(self.largest) - 700) * (1 if self.metric in ROOTED else 2)
         if least == 0 or math.log2(least) + measures.exponent < floor:
             raise self.error()
 
@@ -88,21 +88,21 @@ def find_lost_gap(points: Points, rows: Indices) -> LostGap | None:
     return lost and lost._replace(largest=1.0, metric="cosine")
 
 
-def check_resolution(X: Any, rows: Indices, shifts: Any = 0, span: int = SPAN) -> None:
+def check_resolution(X: Any, rows: Indices, shifts: Any = 0) -> None:
     """Refuse a lost gap among `rows`, once each column is multiplied by `2 ** shifts`."""
     from scipy.sparse import csr_array
 
-    if lost := _search(csr_array(X[rows]), rows, shifts, span):
+    if lost := _search(csr_array(X[rows]), rows, shifts):
         raise lost.error()
 
 
-def _search(chosen: Any, rows: Indices, shifts: Any, span: int = SPAN) -> LostGap | None:
+def _search(chosen: Any, rows: Indices, shifts: Any) -> LostGap | None:
     with np.errstate(divide="ignore"):
         sizes = np.log2(np.abs(chosen.data)) + (shifts[chosen.indices] if np.ndim(shifts) else 0)
     if not np.isfinite(sizes).any():
         return None
     top = np.nanargmax(sizes)
-    tiny = sizes < sizes[top] - span
+    tiny = sizes < sizes[top] - SPAN
     if not tiny.any():
         return None
     # What is seen of each row, without its tiny values -> the first such row, whole.

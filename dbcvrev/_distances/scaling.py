@@ -6,11 +6,11 @@ import numpy as np
 
 from .._engine.contract import Floats, Indices
 from .metrics import Metric
-from .resolution import SPAN, check_resolution, is_ordinary
+from .resolution import check_resolution, is_ordinary
 
-# Scaling X by s scales these metrics by s ** degree; for haversine, while the angles are tiny.
+# Scaling X by s scales these metrics by s ** degree.
 _SUMS_OF_SQUARES = {
-    **dict.fromkeys(("euclidean", "nan_euclidean", "seuclidean", "mahalanobis", "haversine"), 1),
+    **dict.fromkeys(("euclidean", "nan_euclidean", "seuclidean", "mahalanobis"), 1),
     "sqeuclidean": 2,
 }
 _RATIOS = ("braycurtis", "canberra")
@@ -52,10 +52,8 @@ def _for_squares(
         )
     if np.abs(shifts).max() < 50 and is_ordinary(X):
         return np.ldexp(X, shifts) if np.any(shifts) else X, metric, 0
-    top = _top_exponent(X, rows, shifts)
-    # Angles cannot be enlarged beyond where the sphere is flat.
-    excess, span = (min(top + 64, 0), 390) if metric.name == "haversine" else (top - 400, SPAN)
-    check_resolution(X, rows, shifts, span)
+    excess = _top_exponent(X, rows, shifts) - 400
+    check_resolution(X, rows, shifts)
     return np.ldexp(X, shifts - excess), metric, excess * _SUMS_OF_SQUARES[metric.name]
 
 

@@ -11,6 +11,7 @@ from .._input.labels import Groups
 from .._input.precomputed import make_matrix, read_distances
 from .._input.table import read_table
 from .blocks import make_blocks
+from .domains import check_radians
 from .metrics import Metric
 from .parameters import read_parameter
 
@@ -41,6 +42,9 @@ def make_space(X: Any, metric: Metric, rows: Indices, order_free: bool) -> Space
     if metric.name in ("cosine", "correlation"):
         return Points(_directions(X, metric, rows), "cosine")
     if metric.name in FAST_METRICS and not metric.params:
+        return Points(X, metric.name)
+    if metric.name == "haversine":
+        check_radians(X)
         return Points(X, metric.name)
     if metric.name == "nan_euclidean" and not np.isnan(X).any(axis=1)[rows].any():
         return Points(X, "euclidean")

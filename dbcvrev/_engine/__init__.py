@@ -5,8 +5,10 @@ come from, `choice` picks the build and the engine, and `threads` runs it. The l
 `kernels/`, a file a stage, and `builds/` compiles them once for each instruction set.
 """
 
-from .choice import forced, instruction_set
+from .choice import forced, instruction_set, kernels
 from .measure import measure_clusters
 from .threads import thread_count
 
-__all__ = ["forced", "instruction_set", "measure_clusters", "thread_count"]
+RESULT = kernels().RESULT  # the type of a record in `Measures.results`
+
+__all__ = ["RESULT", "forced", "instruction_set", "measure_clusters", "thread_count"]

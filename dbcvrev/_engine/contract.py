@@ -10,10 +10,13 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 FAST_METRICS = ("sqeuclidean", "euclidean", "cosine")
+ROOTED = ("euclidean", "haversine")  # the metrics of `Points` that are lengths, not squares
 
 
 class Points(NamedTuple):
-    """Finite coordinates under one of `FAST_METRICS`; under cosine no clustered row is zero.
+    """Coordinates under one of `FAST_METRICS`, or a dense pair of angles under "haversine".
+
+    Only clustered rows are read. They are finite, and under cosine none is zero.
 
     `X` is either an aligned, native float32 or float64 array with any strides, which is read in
     place, or a float64 SciPy CSR array with sorted indices and no repeated or zero entries.
@@ -56,21 +59,16 @@ class Rules(NamedTuple):
     reattach: bool = False
 
 
-RESULT = np.dtype(
-    [
-        ("validity", np.float64),
-        ("sparseness", np.float64),
-        ("separation", np.float64),
-        ("nearest", np.intp),  # the cluster that sets the separation
-        ("sparseness_rows", np.intp, 2),  # positions in X
-        ("separation_rows", np.intp, 2),  # the cluster's own row first
-    ],
-    align=True,
-)
-
-
 class Measures(NamedTuple):
-    """A `RESULT` for each cluster. Distances are in units of `2 ** exponent`, to stay in range."""
+    """What was found. Distances are in units of `2 ** exponent`, to stay in range.
+
+    `results` has a record for each cluster: `validity`, `sparseness`, `separation`, the cluster
+    `nearest` that sets it, and the positions in X of `sparseness_rows` and `separation_rows`, the
+    cluster's own row first.
+    """
 
     results: np.ndarray
     exponent: int
+    # On request, for each of the rows in the order given. Core distances are within 2e-4.
+    cores: Floats | None = None
+    internal: NDArray[np.bool_] | None = None

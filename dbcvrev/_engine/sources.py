@@ -41,6 +41,10 @@ def _unit_exponent(metric: str, shift: int) -> int:
 def _dense(space: Points, rows: Indices) -> Source:
     X, metric = space
     coordinates = kernels().Coordinates
+    if metric == "haversine":
+        # No arc is 8 times as long as the largest angle.
+        shift = scale_exponent(8 * coordinates(X).largest_magnitude(rows))
+        return Source(partial(kernels().Sphere, X, 2.0**shift), -shift)
     shift = 0  # float32 values cannot leave the range of float64
     if metric == "cosine":
         shift = TOP_EXPONENT

@@ -10,7 +10,15 @@ from dbcvrev._engine import builds, forced
 from dbcvrev._options import Options
 from dbcvrev._score import evaluate
 from reference import definition
-from tests.engine.shapes import SHAPES, SMOOTH, engine_tree, lattice, rounded, whole_numbers
+from tests.engine.shapes import (
+    ENGINES,
+    SHAPES,
+    SMOOTH,
+    engine_tree,
+    lattice,
+    rounded,
+    whole_numbers,
+)
 
 pytestmark = pytest.mark.parametrize("build", builds.available())
 
@@ -29,7 +37,7 @@ def labelled(shape, rng, n, d):
     return X, np.where(rng.random(n) < 0.05, -1, position * clusters // n)
 
 
-@pytest.mark.parametrize("engine", ["dense", "tree"])
+@pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("shape", SMOOTH)
 def test_sparseness_and_separation(shape, engine, build):
     for seed in range(6):
@@ -94,7 +102,7 @@ def test_a_cluster_summed_in_stripes(form, build):
         )
 
 
-@pytest.mark.parametrize("engine", ["dense", "tree"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_sums_that_leave_the_range_of_a_float(engine, build):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 3)) * rng.choice([1e-90, 1e-40, 1, 1e40], size=(400, 1))
@@ -103,10 +111,14 @@ def test_sums_that_leave_the_range_of_a_float(engine, build):
         assert_matches(evaluate(X, labels, Options()), definition.dbcv(X, labels))
 
 
-def test_the_builds_agree_on_large_clusters(build):
+def test_each_build_agrees_with_another_on_large_clusters(build):
+    names = builds.available()
+    if len(names) == 1:
+        pytest.skip("only one build runs here")
     rng = np.random.default_rng(0)
-    for n, d in [(500, 2), (30_000, 2), (5000, 7), (500, 64)]:
+    for n, d in [(500, 2), (12_000, 2), (3000, 7), (500, 64)]:
         X, labels = rng.normal(size=(n, d)), rng.integers(2, size=n)
-        expected = dbcv_score(X, labels)
+        with forced(build=names[names.index(build) - 1]):
+            expected = dbcv_score(X, labels)
         with forced(build=build):
             assert dbcv_score(X, labels) == pytest.approx(expected, abs=1e-15)

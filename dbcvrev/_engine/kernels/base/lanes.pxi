@@ -132,6 +132,8 @@ instructions = INSTRUCTIONS.decode("ascii")
 
 ctypedef Py_ssize_t index
 
+cdef uint64_t SCRAMBLE = 6364136223846793005ULL  # Knuth's multiplier, for sampling and hashing
+
 
 cdef inline index padded(index count) noexcept nogil:
     return (count + PANEL - 1) & -PANEL

@@ -16,6 +16,16 @@ cdef extern from *:
     enum:
         SANITIZED
 
+cdef enum:
+    CACHE_LINE = 64
+    LEAST_CHUNK = 1 << 13
+    HUGE_CHUNK = 1 << 22
+    # Work is cut into this many stripes whatever the number of threads, and what they find is
+    # put together in order: the bits never depend on who ran them.
+    STRIPES = 16
+
+cdef double NANOSECONDS_BETWEEN_CHECK_INS = 2e7
+
 
 cdef void* address(array) except? NULL:
     """Where an array's data starts. The caller keeps the array alive."""
@@ -38,11 +48,11 @@ cdef class Arena:
     cdef bint several
 
     cdef void* take(self, index size) except NULL nogil:
-        if SANITIZED or self.end - self.free < size + 64:
+        if SANITIZED or self.end - self.free < size + CACHE_LINE:
             self.grow(size)
         cdef char* block = self.free
-        self.free += (size + 63) & -64
-        self.taken += (size + 63) & -64
+        self.free += (size + CACHE_LINE - 1) & -CACHE_LINE
+        self.taken += (size + CACHE_LINE - 1) & -CACHE_LINE
         return block
 
     cdef double* doubles(self, index count) except NULL nogil:
@@ -51,6 +61,11 @@ cdef class Arena:
     cdef double* filled(self, index count, double value) except NULL nogil:
         cdef double* values = self.doubles(count)
         fill(values, count, value)
+        return values
+
+    cdef float* singles(self, index count, float value) except NULL nogil:
+        cdef float* values = <float*>self.take(count * sizeof(float))
+        fill_singles(values, count, value)
         return values
 
     cdef int* ints(self, index count) except NULL nogil:
@@ -62,22 +77,22 @@ cdef class Arena:
     cdef int grow(self, index size) except -1 with gil:
         # The sanitizer sees an overrun only at the end of an allocation.
         if not SANITIZED:
-            size = max(size, self.expected - self.taken, self.taken, 1 << 13) + 128
+            size = max(size, self.expected - self.taken, self.taken, LEAST_CHUNK) + 2 * CACHE_LINE
         # NumPy takes longer to allocate, but asks for huge pages.
-        large = size >= 1 << 22 or SANITIZED
+        large = size >= HUGE_CHUNK or SANITIZED
         chunk = np.empty(size, np.uint8) if large else PyByteArray_FromStringAndSize(NULL, size)
         self.several = self.chunks is not None
         self.chunks = [chunk, self.chunks]
         self.start = <char*>address(chunk)
         self.end = self.start + size
         if not SANITIZED:
-            self.start += -<size_t>self.start & 63
+            self.start += -<size_t>self.start & (CACHE_LINE - 1)
         self.free = self.start
         return 0
 
     cdef int reset(self, index expected) except -1 nogil:
         """Forget all blocks. The next ones will come to about `expected` bytes."""
-        self.expected = max(expected, self.taken + 64)
+        self.expected = max(expected, self.taken + CACHE_LINE)
         if self.several or SANITIZED:
             self.release()
         self.free = self.start
@@ -104,7 +119,7 @@ cdef class Pulse:
     cdef inline int beat(self, double nanoseconds, double rows) except -1 nogil:
         self.work += nanoseconds
         self.rows += rows
-        if self.work > 2e7:
+        if self.work > NANOSECONDS_BETWEEN_CHECK_INS:
             self.flush()
         return 0
 
@@ -112,3 +127,8 @@ cdef class Pulse:
         self.team.check_in(self.rows)
         self.work = self.rows = 0
         return 0
+
+
+cdef int refuse_change() except -1 with gil:
+    """Callers have checked X, so a value out of range was written during the call."""
+    raise ValueError("X changed while it was being read")

@@ -1,15 +1,19 @@
 # Core distances, summed directly (step 2). Each pair is visited once and added to both points.
 
 cdef enum:
-    # A large cluster's rows are dealt into this many stripes whatever the number of threads,
-    # and the stripes' sums are added in order: the bits never depend on who summed them.
-    STRIPES = 16
     # Up to this exponent, one unit keeps the sums of nearly all points in range.
     FIXED_UNIT_EXPONENT = 48
 
+cdef double NANOSECONDS_WORTH_STRIPES = 8e6
+# Between these, a sum has lost nothing to underflow or overflow.
+cdef double LEAST_SUM = 1e-250, LARGEST_SUM = 1e250
+# A term this many bits below the largest adds nothing, even from every row.
+cdef double NEGLIGIBLE_BITS = 90
+
 
 cdef inline int stripe_count(Distances distances) noexcept nogil:
-    return STRIPES if distances.pair_cost * distances.count * distances.count > 8e6 else 1
+    cdef double cost = distances.pair_cost * distances.count * distances.count
+    return STRIPES if cost > NANOSECONDS_WORTH_STRIPES else 1
 
 
 @cython.final
@@ -20,6 +24,7 @@ cdef class Cores:
     """
 
     cdef Distances distances
+    cdef Coordinates points  # the same source if it has coordinates, or else None
     cdef Pulse pulse
     cdef Arena arena
     cdef double dimension
@@ -38,11 +43,11 @@ cdef class Cores:
         self.distances, self.pulse, self.arena = distances, pulse, Arena()
         self.dimension, self.skip_duplicates = dimension, skip_duplicates
         self.power = make_power(dimension)
-        self.negligible = pow(2, -90 / dimension)
-        squared_later = isinstance(distances, Coordinates) and (<Coordinates>distances).rooted
-        self.largest = sqrt(DBL_MAX) if squared_later else DBL_MAX
+        self.negligible = pow(2, -NEGLIGIBLE_BITS / dimension)
+        self.points = distances if isinstance(distances, Coordinates) else None
+        self.largest = sqrt(DBL_MAX) if self.points and self.points.rooted else DBL_MAX
         self.fixed_unit = (
-            isinstance(distances, Coordinates) and not distances.worth_remembering
+            self.points is not None and not self.points.curved and not distances.worth_remembering
             and self.power.whole > 0 and dimension == floor(dimension)
             and dimension <= FIXED_UNIT_EXPONENT
         )
@@ -54,7 +59,7 @@ cdef class Cores:
         self.stripes, self.stride = stripe_count(self.distances), padded(n)
         self.totals = self.arena.filled(self.stripes * self.stride, 0)
         if self.fixed_unit:
-            self.unit = typical_distance(<Coordinates>self.distances)
+            self.unit = typical_distance(self.points)
         else:
             self.units = self.arena.filled(self.stripes * self.stride, DBL_MAX)
         if self.stripes == 1:
@@ -76,11 +81,15 @@ cdef class Cores:
         for i in range(n):
             if core[i] < 0:
                 core[i] = self.from_row(i)
-            if core[i] > self.largest:
-                with gil:
-                    raise ValueError(
-                        "core distances leave the float64 range; raise dimension or rescale X"
-                    )
+            self.check_range(core[i])
+        return 0
+
+    cdef inline int check_range(self, double core) except -1 nogil:
+        if core > self.largest:
+            with gil:
+                raise ValueError(
+                    "core distances leave the float64 range; raise dimension or rescale X"
+                )
         return 0
 
     cdef double of_one(self, index i) except -1 nogil:
@@ -93,9 +102,9 @@ cdef class Cores:
         cdef index n = self.distances.count
         if unit == 0 and not self.skip_duplicates:
             return 0
-        if not 1e-250 < total < 1e250 or unit == 0:
+        if not LEAST_SUM < total < LARGEST_SUM or unit == 0:
             return -1
-        if fixed_unit and (<Coordinates>self.distances).rooted:
+        if fixed_unit and self.points.rooted:
             return sqrt(unit) * inverse_root(total / (n - 1), self.dimension)
         return unit * inverse_root(total / (n - 1), self.dimension)
 
@@ -114,7 +123,12 @@ cdef class Cores:
             for j in range(n):
                 row[j] = row[j] if row[j] > 0 else INFINITY
         self.absorb_row(row, n, &unit, &total)
-        return 0 if total == 0 else self.finish(unit, total, False)
+        return self.from_sum(unit, total)
+
+    cdef double from_sum(self, double nearest, double total) except -1 nogil:
+        cdef double core = 0 if total == 0 else self.finish(nearest, total, False)
+        self.check_range(core)
+        return core if core >= 0 else refuse_change()
 
     cdef int share_stripes(self) except -1 with gil:
         self.pulse.team.share(self.run_stripe, self.stripes)
@@ -138,7 +152,7 @@ cdef class Cores:
             bottom, left = min(top + height, n), top
             while left < n:
                 right = min(left + width, n)
-                if self.fixed_unit and (<Coordinates>self.distances).d < 9:
+                if self.fixed_unit and self.points.d <= PANEL:
                     self.add_pairs(2, top, bottom, left, right, totals)
                 elif self.fixed_unit:
                     self.add_pairs(4, top, bottom, left, right, totals)
@@ -158,10 +172,10 @@ cdef class Cores:
         self, int count, index top, index bottom, index left, index right, double* totals
     ) noexcept nogil:
         """The fixed-unit sum, of `count` rows at a time, which never stores a distance."""
-        cdef index d = (<Coordinates>self.distances).d, group, i, j, own
-        cdef const double* panels = (<Coordinates>self.distances).panels
+        cdef index d = self.points.d, group, i, j, own
+        cdef const double* panels = self.points.panels
         cdef const double* points
-        cdef Power power = make_power(self.dimension / (1 + (<Coordinates>self.distances).rooted))
+        cdef Power power = make_power(self.dimension / (1 + self.points.rooted))
         cdef double unit = self.unit
         cdef double[4 * PANEL] spilled
         cdef vec terms[4 * PARTS]

@@ -7,15 +7,6 @@ cdef enum:
     FEW_POINTS = 128  # up to which `panel_key` costs more than it saves
 
 
-cdef struct Vertex:
-    # Both engines describe a tree by one of these for each member.
-    double weight      # of the edge to the parent, unless `source` is set
-    double core_low    # the core distance lies between these two
-    double core_high
-    int parent         # -1 at the root
-    int source         # the member whose core distance the edge weighs, or -1
-
-
 cdef class DensePrim:
     cdef Distances distances
     cdef Pulse pulse
@@ -38,10 +29,9 @@ cdef class DensePrim:
         self.density_ties, self.pulse, self.arena = density_ties, pulse, Arena()
 
     cdef inline bint goes_first(self, int a, int b) noexcept nogil:
-        """The tie rule."""
-        if self.density_ties and self.tree[a].core_low != self.tree[b].core_low:
-            return self.tree[a].core_low < self.tree[b].core_low
-        return a < b
+        if not self.density_ties:
+            return wins_tie(0, a, b)
+        return wins_tie(order_of(self.tree[a].core_low, self.tree[b].core_low), a, b)
 
     cdef int grow(self, const double* core, Vertex* tree, bint whole_order) except -1 nogil:
         """Fill `tree`. This shuffles the members of `distances`."""
@@ -221,7 +211,7 @@ cdef class DensePrim:
         self, index w, const int* joined_at, double absolute_tolerance
     ) except -1 nogil:
         cdef Vertex edge = self.tree[w]
-        cdef double tolerance = absolute_tolerance + 1e-5 * edge.weight, reach
+        cdef double tolerance = closeness(edge.weight, absolute_tolerance), reach
         cdef index left = 0, right, width = self.distances.tile_columns // 4, j, u
         cdef unsigned mask
         while left < edge.parent:

@@ -64,9 +64,9 @@ cdef class IndexedRows:
                 if joined == before:
                     raise ValueError("X changed while it was being read")
             for i in range(weights.shape[0]):
-                weights[i] = sqrt(weights[i]) if self.points.rooted else weights[i]
+                weights[i] = self.points.from_squared(weights[i])
             for i in range(cores.shape[0]):
-                cores[i] = sqrt(cores[i]) if self.points.rooted else cores[i]
+                cores[i] = self.points.from_squared(cores[i])
 
 
 @cython.final

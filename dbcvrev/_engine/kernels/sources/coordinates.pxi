@@ -1,16 +1,26 @@
 # Squared or plain Euclidean distances between the rows of a dense array.
+#
+# The engines that search compare *values*: squares of distances, under a rooted metric too. The
+# sum of squares between two stored points, their *gap*, never exceeds their value,
+# so whatever bounds a gap from below bounds the value.
 
 cdef enum:
     CACHED_FEATURES = 128  # of two panels, at a time, in the first-level cache
+    ROWS_AHEAD = 16        # to prefetch
+    # A rooted distance's value is its square plus this many ulps: more than any gap with that
+    # root, and the same for all of them, so that they tie as they do in the definition.
+    ROOT_ULPS = 4
+
+cdef double LARGEST_COORDINATE = 2.0 ** 401  # sources.py scales to below this
 
 
-@cython.final
 cdef class Coordinates(Distances):
     cdef object X
     cdef const char* data
     cdef index d, row_stride, stride
-    cdef bint single, rooted, unit_length
+    cdef bint single, rooted, unit_length, curved
     cdef double scale
+    cdef double blur  # on a sphere, bounds the error in the root of a gap
     cdef double* panels
 
     def __init__(self, X, double scale=1, bint rooted=False, bint unit_length=False):
@@ -19,7 +29,7 @@ cdef class Coordinates(Distances):
         self.d = X.shape[1]
         self.row_stride, self.stride = X.strides
         self.single = X.itemsize == 4
-        if self.d < 8:
+        if self.d < PANEL:
             self.tile_columns = 1024
         self.pair_cost = 0.4 + 0.06 * self.d
         self.worth_remembering = self.d > UNFUSED_FEATURES
@@ -32,31 +42,116 @@ cdef class Coordinates(Distances):
             for i in range(count):
                 in_row = 0
                 for f in range(self.d):
-                    in_row = greater(in_row, fabs(self.value(rows[i], f)))
+                    in_row = greater(in_row, fabs(self.cell(rows[i], f)))
                 largest = greater(largest, in_row)
         return largest
 
-    cdef inline double value(self, index row, index f) noexcept nogil:
+    @cython.final
+    cdef inline double cell(self, index row, index f) noexcept nogil:
         return read_float(self.data + row * self.row_stride + f * self.stride, self.single)
+
+    @cython.final
+    cdef inline int read(self, index row, double* out, index step) except -1 nogil:
+        """Write a row of X, as the engines see it, to every `step`-th place."""
+        cdef const char* data = self.data + row * self.row_stride
+        cdef index d = self.d, f
+        cdef double scale = 1 if self.unit_length else self.scale
+        cdef bint in_range = True
+        if self.single and self.stride == sizeof(float):
+            for f in range(d):
+                out[f * step] = (<const float*>data)[f] * scale
+        else:
+            for f in range(d):
+                out[f * step] = read_float(data + f * self.stride, self.single) * scale
+        if self.unit_length:
+            set_length(out, d, step, self.scale)
+        for f in range(d):
+            in_range &= fabs(out[f * step]) <= LARGEST_COORDINATE
+        return 0 if in_range else refuse_change()
 
     cdef int select(self, const index* rows, index count) except -1 nogil:
         cdef index d = self.d, i, f
-        cdef double scale = 1 if self.unit_length else self.scale
+        self.make_room(count)
+        cdef double* row = self.arena.doubles(d)
         cdef double* point
+        for i in range(count):
+            point = point_at(self.panels, i, d)
+            prefetch(self.data + rows[min(i + ROWS_AHEAD, count - 1)] * self.row_stride)
+            if d <= PANEL:
+                self.read(rows[i], point, PANEL)
+            else:  # side by side, they are read by vector code
+                self.read(rows[i], row, 1)
+                for f in range(d):
+                    point[f * PANEL] = row[f]
+        return 0
+
+    @cython.final
+    cdef int make_room(self, index count) except -1 nogil:
         self.arena.reset(0)
         self.count = count
-        self.panels = self.arena.doubles(padded(count) * d)
-        for i in range(padded(count)):
-            point = point_at(self.panels, i, d)
-            prefetch(self.data + rows[min(i + 16, count - 1)] * self.row_stride)
-            for f in range(d):
-                point[f * PANEL] = self.value(rows[min(i, count - 1)], f) * scale
-            if self.unit_length and i % PANEL == PANEL - 1:
-                set_lengths(point - (PANEL - 1), d, self.scale)
-        for i in range(count, padded(count)):
-            for f in range(d):
-                point_at(self.panels, i, d)[f * PANEL] = INFINITY
+        self.panels = self.arena.doubles(padded(count) * self.d)
+        if count:
+            fill(point_at(self.panels, padded(count) - PANEL, self.d), PANEL * self.d, INFINITY)
         return 0
+
+    @cython.final
+    cdef inline double gap_between(self, const double* x, const double* y) noexcept nogil:
+        """From two rows as `read` gives them, with the bits that `tile` would give."""
+        cdef vec total = splat(0), gap
+        cdef double[LANES] lanes
+        cdef index f
+        for f in range(self.d):
+            gap = splat(x[f] - y[f])
+            if self.d > UNFUSED_FEATURES:
+                total = multiply_add(gap, gap, total)
+            else:
+                total = total + gap * gap
+        store(lanes, total)
+        return lanes[0]
+
+    @cython.final
+    cdef inline double to_value(self, double distance) noexcept nogil:
+        if not self.rooted or distance == 0 or distance * distance == INFINITY:
+            return distance * distance if self.rooted else distance
+        return from_bits(to_bits(distance * distance) + ROOT_ULPS)
+
+    @cython.final
+    cdef inline double from_value(self, double value) noexcept nogil:
+        if not self.rooted or value == INFINITY:
+            return value
+        return sqrt(from_bits(max(to_bits(value) - ROOT_ULPS, 0)))
+
+    cdef double from_squared(self, double gap) noexcept nogil:
+        """The distance between two points with this gap; on a sphere, to within rounding."""
+        return sqrt(gap) if self.rooted else gap
+
+    cdef double to_squared(self, double distance) noexcept nogil:
+        """The inverse of `from_squared`."""
+        return distance * distance if self.rooted else distance
+
+    cdef double distance(self, double gap, index a, index b) noexcept nogil:
+        """The exact distance between two members with this gap."""
+        return self.from_squared(gap)
+
+    @cython.final
+    cdef inline double value(self, double gap, index a, index b) noexcept nogil:
+        return self.to_value(self.distance(gap, a, b)) if self.rooted else gap
+
+    @cython.final
+    cdef inline double widest_gap(self, double value) noexcept nogil:
+        """Of any pair whose value is at most this."""
+        if not self.curved or not 0 <= value < INFINITY:
+            return value
+        cdef double chord = sqrt(self.to_squared(sqrt(value))) + self.blur
+        return chord * chord
+
+    @cython.final
+    cdef inline double least_value(self, double gap) noexcept nogil:
+        """Of any pair whose gap is at least this."""
+        if not self.curved or gap == INFINITY:
+            return gap
+        cdef double chord = greater(sqrt(gap) - self.blur, 0), arc = self.from_squared(chord * chord)
+        return arc * arc
 
     cdef void swap(self, index a, index b) noexcept nogil:
         cdef double* x = point_at(self.panels, a, self.d)
@@ -80,6 +175,7 @@ cdef class Coordinates(Distances):
             i += 1
         return 0
 
+    @cython.final
     cdef inline void strip(
         self, index top, int count, index left, index right, double* out, index stride
     ) noexcept nogil:
@@ -92,6 +188,7 @@ cdef class Coordinates(Distances):
             squared_distances(points, count, panels + j * d, d, block)
             store_block(block, count, rooted, out + j - left, stride)
 
+    @cython.final
     cdef void wide_tile(
         self, index top, index bottom, index left, index right, double* out, index stride
     ) noexcept nogil:
@@ -113,6 +210,7 @@ cdef class Coordinates(Distances):
                         i += 1
             first += stretch
 
+    @cython.final
     cdef inline void extend(
         self, index i, int count, index j, index first, index stretch, double* out, index stride
     ) noexcept nogil:
@@ -139,25 +237,18 @@ cdef inline void store_block(
             store(out + s * stride + h * LANES, vsqrt(value) if rooted else value)
 
 
-cdef void set_lengths(double* panel, index d, double length) noexcept nogil:
-    """Stretch each point to this length, a power of two."""
-    cdef double[PANEL] largest, shrink, norm
+cdef inline void set_length(double* row, index d, index step, double length) noexcept nogil:
+    """Stretch a point to this length, a power of two."""
+    cdef int64_t top_bits = 0
+    cdef double norm = 0
     cdef index f
-    cdef int k
-    fill(largest, PANEL, DBL_MIN)
-    fill(norm, PANEL, 0)
-    for f in range(0, d * PANEL, PANEL):
-        for k in range(PANEL):
-            largest[k] = greater(largest[k], fabs(panel[f + k]))
-    for k in range(PANEL):
-        # A power of two keeps the squares in range and rounds nothing.
-        shrink[k] = 1 / from_bits(to_bits(largest[k]) & to_bits(INFINITY))
-    for f in range(0, d * PANEL, PANEL):
-        for k in range(PANEL):
-            panel[f + k] *= shrink[k]
-            norm[k] += panel[f + k] * panel[f + k]
-    for k in range(PANEL):
-        norm[k] = sqrt(norm[k]) / length
-    for f in range(0, d * PANEL, PANEL):
-        for k in range(PANEL):
-            panel[f + k] /= norm[k]
+    for f in range(d):
+        top_bits = max(top_bits, to_bits(fabs(row[f * step])))
+    # Proportional rows have equal quotients, so from here on they are identical.
+    for f in range(d):
+        row[f * step] /= from_bits(top_bits)
+    for f in range(d):
+        norm += row[f * step] * row[f * step]
+    norm = sqrt(norm) / length
+    for f in range(d):
+        row[f * step] /= norm

@@ -1,14 +1,5 @@
 # One call's work: a tree for each cluster, then the separations and validities (step 8).
 
-from dbcvrev._engine.contract import RESULT
-
-cdef enum:
-    # A cluster whose distances are costly keeps them, if they fit in 16 MB.
-    REMEMBERED_ROWS = 1448
-    TREE_SEPARATION_FEATURES = 32
-    TREE_SEPARATION_ROWS = 200
-
-
 cdef struct Result:
     double validity, sparseness, separation
     index nearest
@@ -16,64 +7,8 @@ cdef struct Result:
     index separation_rows[2]
 
 
-@cython.final
-cdef class Spanner:
-    """One thread's means of finding clusters' trees."""
-
-    cdef Distances distances
-    cdef Stored memo
-    cdef Cores cores, memo_cores
-    cdef DensePrim dense
-    cdef TreePrim tree_engine
-    cdef Pulse pulse
-    cdef Arena arena
-    cdef bint use_cores, reattach
-    cdef double tolerance
-    cdef index tree_from
-    cdef Vertex* tree
-
-    def __cinit__(self, Distances distances, rules, double tolerance, index tree_from, team):
-        """Clusters of `tree_from` rows or more go to the tree engine."""
-        self.distances, self.tolerance, self.tree_from = distances, tolerance, tree_from
-        self.use_cores, self.reattach = rules.use_cores, rules.reattach
-        self.pulse, self.arena = Pulse(team), Arena()
-        self.cores = Cores(distances, rules.dimension, rules.skip_duplicates, self.pulse)
-        self.dense = DensePrim(rules.density_ties, self.pulse)
-        self.dense.distances = distances
-        if distances.worth_remembering:
-            self.memo = Stored()
-            self.memo_cores = Cores(self.memo, rules.dimension, rules.skip_duplicates, self.pulse)
-
-    cdef int span(self, const index* rows, index n) except -1 nogil:
-        self.arena.reset(n * (sizeof(Vertex) + 16))
-        self.tree = <Vertex*>self.arena.take(n * sizeof(Vertex))
-        self.distances.select(rows, n)
-        if n >= self.tree_from:
-            with gil:
-                if self.tree_engine is None:
-                    self.tree_engine = TreePrim(self.cores, self.dense.density_ties)
-            return self.tree_engine.grow(self.tree)
-        cdef double* core = self.arena.filled(n, 0)
-        cdef bint remember = self.distances.worth_remembering and n <= REMEMBERED_ROWS
-        if remember:
-            self.distances.remember(self.memo, self.pulse)
-        if self.distances.worth_remembering:
-            with gil:
-                self.dense.distances = self.memo if remember else self.distances
-        if self.use_cores and remember:
-            self.memo_cores.of_all(core)
-        elif self.use_cores:
-            self.cores.of_all(core)
-        self.dense.grow(core, self.tree, self.reattach)
-        if self.reattach:
-            self.dense.reattach(self.tolerance)
-        return 0
-
-    def vertices(self, const index[::1] rows):
-        """One cluster's tree, as a record for each of its rows."""
-        with nogil:
-            self.span(&rows[0], rows.shape[0])
-        return np.array(<Vertex[:rows.shape[0]]>self.tree)
+cdef Result[1] no_result
+RESULT = np.asarray(<Result[:1]>no_result).dtype
 
 
 @cython.final
@@ -83,7 +18,9 @@ cdef class Measurement:
     cdef const index* rows
     cdef index* offsets
     cdef index clusters
-    cdef object results
+    cdef readonly object results, cores, internal  # the last two by row, if they were asked for
+    cdef double* row_core
+    cdef uint8_t* row_internal
     cdef Result* result
     # Each cluster's internal points, from its offset on until they are packed together.
     cdef Arena arena
@@ -92,8 +29,10 @@ cdef class Measurement:
     cdef int* inner_member
     cdef double* inner_low
     cdef double* inner_high
+    cdef index* starts  # once packed
+    cdef int* cluster
 
-    def __cinit__(self, new_spanner, rows, sizes, team):
+    def __cinit__(self, new_spanner, rows, sizes, bint per_row, team):
         cdef index n = len(rows), clusters = len(sizes), c
         cdef const index* size = <index*>address(sizes)
         self.new_spanner, self.team, self.arena = new_spanner, team, Arena()
@@ -107,6 +46,9 @@ cdef class Measurement:
         self.inner_row = <index*>self.arena.take(n * sizeof(index))
         self.inner_member, self.inner_high = self.arena.ints(n), self.arena.doubles(n)
         self.inner_low = self.arena.doubles(n + PANEL)
+        if per_row:
+            self.cores, self.internal = np.empty(n), np.zeros(n, bool)
+            self.row_core, self.row_internal = <double*>address(self.cores), <uint8_t*>address(self.internal)
 
     def span(self, batch=None):
         """Find the sparseness and the internal points of these clusters, or of all."""
@@ -139,22 +81,21 @@ cdef class Measurement:
             self.inner_row[start + i] = rows[inner[i]]
             self.inner_low[start + i] = tree[inner[i]].core_low
             self.inner_high[start + i] = tree[inner[i]].core_high
+        if self.row_core:
+            for i in range(n):
+                self.row_core[start + i] = (tree[i].core_low + tree[i].core_high) / 2
+            for i in range(count):
+                self.row_internal[start + inner[i]] = True
         return 0
 
-    def separate(self, Distances distances):
-        """Once all clusters are spanned, complete their results and return them."""
-        cdef bint by_tree = (
-            isinstance(distances, Coordinates)
-            and (<Coordinates>distances).d <= TREE_SEPARATION_FEATURES
-            and self.offsets[self.clusters] >= TREE_SEPARATION_ROWS
-        )
-        kind = TreeSeparation if by_tree else TiledSeparation
-        cdef Separation search = kind(distances, self.team)
-        self.pack_internal(search)
-        search.prepare()
-        search.search()
-        while self.make_exact(search):
-            search.search()
+    def separate(self, Distances distances, engine):
+        """Once all clusters are spanned, complete their results."""
+        cdef Separation search = None
+        self.pack_internal()
+        for kind, rival_cost in separation_plan(distances, self.starts, self.clusters, engine):
+            search = kind(distances, self.team)
+            if self.run(search, rival_cost):
+                break
         cdef index c
         cdef Pair closest
         cdef Result* result
@@ -165,16 +106,28 @@ cdef class Measurement:
             result.separation_rows = [self.inner_row[closest.own], self.inner_row[closest.other]]
             larger = greater(result.separation, result.sparseness)
             result.validity = (result.separation - result.sparseness) / larger if larger else 0
-        return self.results
 
-    cdef pack_internal(self, Separation search):
+    cdef bint run(self, Separation search, double rival_cost) except -1:
+        cdef index c
+        search.cluster_count, search.starts, search.cluster = self.clusters, self.starts, self.cluster
+        search.rows, search.core = self.inner_row, self.inner_low
+        search.closest = <Pair*>self.arena.take(self.clusters * sizeof(Pair))
+        for c in range(self.clusters):
+            search.closest[c] = Pair(INFINITY, -1, -1)
+        if not search.prepare(rival_cost):
+            return False
+        while search.search():
+            if not self.make_exact(search):
+                return True
+        return False
+
+    cdef pack_internal(self):
         cdef index clusters = self.clusters, count = 0, c, i
         cdef index* starts = <index*>self.arena.take((clusters + 1) * sizeof(index))
         cdef int* cluster = self.arena.ints(self.offsets[clusters])
-        search.closest = <Pair*>self.arena.take(clusters * sizeof(Pair))
         with nogil:
             for c in range(clusters):
-                starts[c], search.closest[c] = count, Pair(INFINITY, -1, -1)
+                starts[c] = count
                 for i in range(self.offsets[c], self.offsets[c] + self.inner_count[c]):
                     self.inner_row[count], cluster[count] = self.inner_row[i], c
                     self.inner_member[count] = self.inner_member[i]
@@ -183,9 +136,7 @@ cdef class Measurement:
                     count += 1
             starts[clusters] = count
             fill(self.inner_low + count, PANEL, INFINITY)
-            search.distances.select(self.inner_row, count)
-        search.cluster_count, search.starts, search.cluster = clusters, starts, cluster
-        search.core = self.inner_low
+        self.starts, self.cluster = starts, cluster
 
     cdef int make_exact(self, Separation search) except -1:
         """The search read lower bounds. Sum directly each core distance that may exceed the reach
@@ -195,6 +146,8 @@ cdef class Measurement:
         cdef Spanner spanner
         loose = set()
         for c in range(search.cluster_count):
+            if not 0 <= search.closest[c].other < self.starts[self.clusters]:
+                refuse_change()
             for member in (search.closest[c].own, search.closest[c].other):
                 if self.inner_high[member] > search.closest[c].reach and (
                     self.inner_high[member] > self.inner_low[member]

@@ -34,7 +34,7 @@ def sort_lexicographically(X, unsorted, const index[:] sizes, team):
             arena.reset(0)
             items = <Ranked*>arena.take((2 * n + 1) * sizeof(Ranked))
             for i in range(n):
-                items[i] = Ranked(points.value(rows[start + i], 0), rows[start + i])
+                items[i] = Ranked(points.cell(rows[start + i], 0), rows[start + i])
             sort_from(points, 0, items, n, items + n, pulse)
             for i in range(n):
                 rows[start + i] = items[i].member
@@ -54,7 +54,7 @@ cdef int sort_from(
     while n > 10:
         pulse.beat(3 * n, 0)
         for i in range(3):
-            random = random * 6364136223846793005ULL + 1
+            random = random * SCRAMBLE + 1
             sample[i] = items[((random >> 32) * <uint64_t>n) >> 32].value
         pivot = median_of_three(sample)
         below = equal = above = 0
@@ -72,7 +72,7 @@ cdef int sort_from(
         if f == points.d or n == 1:
             return 0
         for i in range(n):
-            items[i].value = points.value(items[i].member, f)
+            items[i].value = points.cell(items[i].member, f)
     for i in range(1, n):
         item, j = items[i], i
         while j > 0 and row_is_below(points, f, item, items[j - 1]):
@@ -85,5 +85,5 @@ cdef int sort_from(
 cdef inline bint row_is_below(Coordinates points, index f, Ranked a, Ranked b) noexcept nogil:
     while a.value == b.value and f + 1 < points.d:
         f += 1
-        a.value, b.value = points.value(a.member, f), points.value(b.member, f)
+        a.value, b.value = points.cell(a.member, f), points.cell(b.member, f)
     return a.value < b.value

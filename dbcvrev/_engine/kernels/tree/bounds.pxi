@@ -1,370 +1,300 @@
-# Intervals that hold the core distances, from a kd-tree, narrowed only when a comparison needs it.
-#
-# The mean squared distance from x to a cell's points is |x - centroid|^2 + spread. A term of the
-# core sum is convex in the squared distance, so its value at that mean bounds the cell's mean term
-# from below, and its chord from the box's nearest to its farthest point bounds it from above.
-# Everything here is a squared distance, under the Euclidean metric too.
+# Intervals that hold the core distances, from walks down the kd-tree. A walk bounds the cells that
+# are far enough away and sums the other leaves term by term. Each has a unit of its own, near the
+# gap to a nearest point, so that its sum stays in range.
 
 # These tolerances decide only the speed. Each is what one cell may add to the width of a sum.
-cdef double LEAF_TOLERANCE = 6e-4     # of a typical sum, when bounded for a whole leaf
-cdef double POINT_TOLERANCE = 2e-3    # or for each of its points
-cdef double HOPELESS = 30             # times too wide for a leaf to try its points
-cdef double NARROWING_TOLERANCE = 1e-3  # of the present width; five times that at first
-cdef double ROUNDING = 2.0 ** -42
-# Once narrowing has cost this share of summing every pair, every pair is summed.
-cdef double NARROWING_BUDGET = 0.2
+cdef double LEAF_TOLERANCE = 6e-4       # of a typical sum, when bounded for a whole leaf
+cdef double POINT_TOLERANCE = 2e-3      # or for each of its points
+cdef double NARROWING_TOLERANCE = 1e-3  # of the present width
+cdef double FIRST_NARROWING = 5         # times that
+cdef double FINEST_TOLERANCE = 1e-13    # below this, narrowing goes all the way
+cdef double EXACT_TOLERANCE = 1e-17
 
 cdef enum:
     NARROWINGS = 6  # the last one leaves a single value
+    SAMPLED_LEAVES = 24
+    ROWS_WORTH_SHARING = 2000
+    NODE_PAIRS = 70  # a node costs a walk as much as this many pairs
+
+
+cdef inline double tree_point_cost(index d, double nodes, double masses) noexcept nogil:
+    """Rough nanoseconds, fitted to the counts of a leaf's walk."""
+    return 130 + 25 * d + nodes * (1 + 0.6 * d) + masses * (0.06 + 0.03 * d)
 
 
 cdef struct Walk:
-    const double* low   # the box of the points whose sums are bounded
+    const double* low    # the box of the points whose sums are bounded
     const double* high
+    index own_leaf
+    double unit
     double share, floor  # a cell may add share * floor to the width
-    double lower, upper  # on what the cells that were not opened add
-    int* near            # the leaves to sum directly
-    index near_count, nodes_seen
-    double* each         # for a leaf: lower, then upper bounds that differ from point to point
+    double lower, upper  # on what has been added, but for `sums`
+    index nodes_seen, masses
+    LeafSums* sums       # for a whole leaf
+    index slot           # or for one point; with neither, the walk only counts
 
 
 @cython.final
-cdef class CoreBounds:
+cdef class CoreBounds(Intervals):
     cdef KDTree tree
-    cdef Cores cores
-    cdef Pulse pulse
-    cdef Power power
-    cdef double unit, budget
-    cdef Arena arena
-    # By cell. A centroid is measured from the low corner, so that an offset costs no digits.
-    cdef double* count
-    cdef double* centroid
-    cdef double* spread
-    cdef double* typical  # a leaf's typical core distance, as if twins were skipped
-    # By slot
-    cdef double* low
-    cdef double* high
-    cdef uint8_t* narrowed
-    cdef int* near
+    cdef Moments moments
+    cdef double safe_ratio  # of an interval's ends, up to which the high one can set a unit
+    cdef double* typical    # by leaf: its typical core distance, as if twins were skipped
+    cdef uint8_t* narrowed  # by slot: how often
 
-    def __cinit__(self, KDTree tree, Cores cores):
-        self.tree, self.cores, self.pulse = tree, cores, cores.pulse
-        self.power = make_power(cores.dimension / (1 + (<Coordinates>cores.distances).rooted))
+    def __init__(self, *_):
+        self.tree, self.moments = KDTree(True), Moments()
+        self.safe_ratio = lesser(2, pow(1e6, 1 / self.power.exponent))
+        self.moments.tree, self.moments.power = self.tree, self.power
+        self.moments.sphere = self.points if self.points.curved else None
 
-    cdef int bound_all(self, Arena arena) except -1 nogil:
-        cdef index cells = self.tree.node_count * PANEL, slots = self.tree.slot_count, slot
-        cdef double n = self.tree.size
-        self.unit = typical_distance(<Coordinates>self.cores.distances)
-        self.budget = NARROWING_BUDGET * n * n / 2
-        self.count, self.spread = arena.filled(cells, 0), arena.filled(cells, 0)
-        self.centroid, self.typical = arena.filled(cells * self.tree.d, 0), arena.doubles(cells)
-        self.low, self.high = arena.doubles(slots), arena.doubles(slots)
-        self.narrowed, self.near = <uint8_t*>arena.zeros(slots), arena.ints(cells)
-        self.measure_cell(0)
-        with gil:
-            self.arena = arena
-            self.pulse.team.share(self.run_stripe, STRIPES)
-        for slot in range(slots):
-            if self.high[slot] == INFINITY:
-                self.sum_directly(slot)
-        return 0
+    cdef int survey(self) except -1 nogil:
+        self.start(Slots(
+            self.tree.slot_count, self.tree.member, self.tree.weight, self.tree.twin_count,
+            self.tree.twins,
+        ))
+        return self.moments.measure(self.arena)
 
-    cdef void measure_cell(self, index cell) noexcept nogil:
-        """Find the count, centroid and spread of a cell from those of its points or children."""
-        cdef Cell here = self.tree.cells[cell]
-        cdef index d = self.tree.d, start = here.start, stop = here.stop, i, f
-        cdef const double* weight = self.tree.weight
-        cdef const double* places = self.tree.points
-        cdef double count = 0, spread = 0, total, corner, gap
-        if here.node:
-            start = stop = here.node * PANEL
-            while self.tree.nodes[here.node].used >> (stop - start):
-                self.measure_cell(stop)
-                spread += self.count[stop] * self.spread[stop]
-                stop += 1
-            weight, places = self.count, self.tree.lows
-        for i in range(start, stop):
-            count += weight[i]
-        for f in range(0, d * PANEL, PANEL):
-            corner, total = self.tree.low(cell)[f], 0
-            for i in range(start, stop):
-                total += weight[i] * self.offset(places, i, f, corner, here.node)
-            total /= count
-            point_at(self.centroid, cell, d)[f] = total
-            for i in range(start, stop):
-                gap = self.offset(places, i, f, corner, here.node) - total
-                spread += weight[i] * gap * gap
-        self.count[cell], self.spread[cell] = count, spread / count
+    cdef double forecast(self) except -1 nogil:
+        """Rough nanoseconds for the whole engine, from the walks of a few leaves."""
+        cdef index panels = self.tree.slot_count // PANEL, sample
+        cdef double nodes = 0, masses = 0
+        cdef LeafSums sums
+        cdef Walk walk
+        for sample in range(SAMPLED_LEAVES):
+            walk = self.start_leaf(
+                self.tree.leaf[(2 * sample + 1) * panels // (2 * SAMPLED_LEAVES)], &sums
+            )
+            walk.sums = NULL
+            self.walk(ROOT, &walk)
+            nodes += walk.nodes_seen
+            masses += walk.masses
+        return (self.tree.size - self.tree.twin_count) * tree_point_cost(
+            self.tree.d, nodes / SAMPLED_LEAVES, masses / SAMPLED_LEAVES
+        )
 
-    cdef inline double offset(
-        self, const double* places, index i, index f, double corner, bint is_cell
-    ) noexcept nogil:
-        cdef double offset = point_at(places, i, self.tree.d)[f] - corner
-        return offset + point_at(self.centroid, i, self.tree.d)[f] if is_cell else offset
+    cdef int bound_all(self) except -1 nogil:
+        self.typical = self.arena.doubles(self.tree.node_count * PANEL)
+        self.narrowed = <uint8_t*>self.arena.zeros(self.tree.slot_count)
+        if self.tree.size < ROWS_WORTH_SHARING:
+            self.bound_leaves(0, self.tree.slot_count // PANEL, self.pulse)
+        else:
+            with gil:
+                self.pulse.team.share(self.run_stripe, STRIPES)
+        return self.bound_the_rest()
 
     def run_stripe(self, index stripe):
         cdef Pulse pulse = Pulse(self.pulse.team)
-        cdef int[::1] near = np.empty(self.tree.node_count * PANEL, np.intc)
-        cdef index panels = self.tree.slot_count // PANEL, panel, leaf
+        cdef index panels = self.tree.slot_count // PANEL
         with nogil:
-            for panel in range(stripe * panels // STRIPES, (stripe + 1) * panels // STRIPES):
-                leaf = self.tree.leaf[panel]
-                if self.tree.cells[leaf].start == panel * PANEL:
-                    self.bound_leaf(leaf, &near[0], pulse)
+            self.bound_leaves(stripe * panels // STRIPES, (stripe + 1) * panels // STRIPES, pulse)
         pulse.flush()
 
-    cdef int bound_leaf(self, int leaf, int* near, Pulse pulse) except -1 nogil:
-        cdef index start = self.tree.cells[leaf].start, i
-        cdef index count = self.tree.cells[leaf].stop - start
-        cdef double[LEAF_SIZE + PANEL] sums
+    cdef int bound_leaves(self, index first_panel, index stop_panel, Pulse pulse) except -1 nogil:
+        cdef index panel, leaf
+        cdef LeafSums sums
+        for panel in range(first_panel, stop_panel):
+            leaf = self.tree.leaf[panel]
+            if self.tree.cells[leaf].start == panel * PANEL:
+                self.bound_leaf(leaf, &sums)
+                pulse.beat(sums.masses_summed * sums.d * 2, self.moments.count[leaf] / 2)
+        return 0
+
+    cdef Walk start_leaf(self, index leaf, LeafSums* sums) noexcept nogil:
+        cdef double size = 2 * self.moments.radius[leaf] * sqrt(self.tree.d), unit = 1
+        cdef Cell own = self.tree.cells[leaf]
+        if own.stop - own.start == 1:
+            size = sqrt(self.nearest_gap(ROOT, own.start, DBL_MAX))
+        size = greater(size, sqrt(DBL_MIN))
+        sums.d, sums.power = self.tree.d, self.power
+        start_sums(sums, self.tree, leaf, size)
+        if sums.count > 1:
+            unit = typical_nearest(sums)
+        sums.unit, sums.least_ratio = <float>unit, self.least_ratio
+        return Walk(
+            self.tree.low(leaf), self.tree.high(leaf), leaf, sums.unit * size * size,
+            LEAF_TOLERANCE * self.strictness, 1, 0, 0, 0, 0, sums, -1,
+        )
+
+    cdef void bound_leaf(self, index leaf, LeafSums* sums) noexcept nogil:
+        cdef Walk walk = self.start_leaf(leaf, sums)
+        cdef index start = self.tree.cells[leaf].start, bounded = 0, i
         cdef double* low = self.low + start
         cdef double* high = self.high + start
-        cdef int64_t mean_bits = 0
-        cdef double[2 * LEAF_SIZE] each
-        fill(sums, padded(count), 0)
-        fill(each, 2 * LEAF_SIZE, 0)
-        for i in range(0, count, 2):
-            self.add_leaves(start + i, 2, &leaf, 1, True, sums + i)
-        for i in range(count):
-            mean_bits += to_bits(sums[i]) >> 6
-        cdef Walk walk = Walk(
-            self.tree.low(leaf), self.tree.high(leaf), LEAF_TOLERANCE,
-            from_bits((mean_bits // count) << 6), 0, 0, near, 0, 0, &each[0],
+        cdef int64_t bits = 0
+        add_points(sums, self.tree, leaf, self.least_factor(1 / (sums.scale * sums.scale)))
+        sum_masses(sums, True)
+        self.walk(ROOT, &walk)
+        sum_masses(sums, False)
+        # A place is rounded twice over the leaf's size. The rest is relative: the gap's sum and the
+        # power, and then the total, whose error the root divides.
+        cdef double blur = 2 * SINGLE / sums.scale + self.points.blur
+        cdef double error = SINGLE * (
+            self.tree.d + 16 + (sums.masses_summed + 16) / self.power.exponent
         )
-        self.walk(ROOT, leaf, &walk)
-        for i in range(0, count, 2):
-            self.add_leaves(start + i, 2, near, walk.near_count, False, sums + i)
-        mean_bits = 0
-        for i in range(count):
+        cdef double raised = 2 * self.least_term * sums.weight_summed
+        for i in range(sums.count):
             self.enclose(
-                sums[i] + walk.lower + each[i], sums[i] + walk.upper + each[LEAF_SIZE + i],
-                low + i, high + i,
+                walk.unit, sums.lower[i] + walk.lower - raised, sums.upper[i] + walk.upper,
+                error, blur, low + i, high + i,
             )
-            mean_bits += to_bits(low[i]) >> 6
-            if self.tree.weight[start + i] > 1 and not self.cores.skip_duplicates:
+            bits += to_bits(low[i]) // 64
+            bounded += low[i] > 0
+            if self.has_collapsed(start + i):
                 low[i] = high[i] = 0
-        for i in range(count, padded(count)):
+        for i in range(sums.count, padded(sums.count)):
             low[i] = high[i] = 0
-        self.typical[leaf] = from_bits((mean_bits // count) << 6)
-        return pulse.beat(count * walk.near_count * LEAF_SIZE, self.count[leaf] / 2)
+        self.typical[leaf] = from_bits(bits // bounded * 64) if bounded else 0
 
-    cdef inline void enclose(
-        self, double lower, double upper, double* low, double* high
-    ) noexcept nogil:
-        """From bounds on a sum to bounds on the core distance."""
-        cdef double exponent = self.power.exponent, others = self.tree.size - 1
-        if not (1e-250 < lower and upper < 1e250):
-            low[0], high[0] = 0, INFINITY
-            return
-        low[0] = self.unit * inverse_root(upper / others, exponent)
-        if exponent >= 1 and upper < 1.1 * lower:
-            high[0] = low[0] * (1 + (upper / lower - 1) / exponent)  # Bernoulli's inequality
-        else:
-            high[0] = self.unit * inverse_root(lower / others, exponent)
-        low[0] *= 1 - ROUNDING
-        high[0] *= 1 + ROUNDING
+    cdef inline double least_factor(self, double gap) noexcept nogil:
+        """Below which a term's share of the term for its gap does not fall, up to this gap."""
+        cdef double[LANES] stretch
+        if not self.points.curved:
+            return 1
+        store(stretch, self.moments.sphere.stretch(splat(gap), True))
+        return pow(stretch[0], -self.power.exponent)
 
-    cdef void walk(self, index node, index own_leaf, Walk* walk) noexcept nogil:
-        """Bound the cells that are far enough away, and list the other leaves."""
+    cdef void walk(self, index node, Walk* walk) noexcept nogil:
+        cdef Shares shares
         cdef vec lower[PARTS]
         cdef vec upper[PARTS]
         cdef vec width, zero = splat(0)
-        cdef unsigned wide = 0, hopeless = 0
+        cdef unsigned wide = 0, as_mass = 0
         cdef index cell
         cdef int h
         walk.nodes_seen += 1
+        self.moments.bound(walk.low, walk.high, node, walk.unit, &shares)
         for h in range(PARTS):
-            self.bound_terms(
-                walk.low, walk.high, node * PANEL + h * LANES, False, lower + h, upper + h
-            )
-        walk.floor = greater(walk.floor, lesser(panel_max(lower), 1e250))
+            lower[h], upper[h] = load(shares.lower + h * LANES), load(shares.upper + h * LANES)
+        walk.floor = greater(walk.floor, lesser(panel_max(lower), LARGEST_SUM))
         cdef vec tolerance = splat(walk.share * walk.floor)
         for h in range(PARTS):
             width = vmin(upper[h] - lower[h], splat(INFINITY))
             wide |= at_most(tolerance, width) << (h * LANES)
-            hopeless |= at_most(tolerance * splat(HOPELESS), width) << (h * LANES)
             lower[h] = if_below(width, tolerance, lower[h], zero)
             upper[h] = if_below(width, tolerance, upper[h], zero)
         walk.lower += panel_sum(lower)
         walk.upper += panel_sum(upper)
         wide &= self.tree.nodes[node].used
+        if walk.slot < 0:
+            as_mass = wide & lanes_at_most(
+                shares.width, POINT_TOLERANCE * self.strictness * walk.floor
+            )
+            wide ^= as_mass
+        while as_mass:
+            h = lowest_bit(as_mass)
+            as_mass &= as_mass - 1
+            walk.masses += 1
+            if walk.sums:
+                add_cell(
+                    walk.sums, self.moments, node * PANEL + h, shares.least_weight[h],
+                    shares.most_weight[h],
+                )
+        self.make_room(walk)
         while wide:
             h = lowest_bit(wide)
             wide &= wide - 1
             cell = node * PANEL + h
-            if walk.each and not hopeless >> h & 1 and self.bound_for_each(cell, own_leaf, walk):
-                continue
             if self.tree.cells[cell].node:
-                self.walk(self.tree.cells[cell].node, own_leaf, walk)
-            elif cell != own_leaf:
-                walk.near[walk.near_count] = cell
-                walk.near_count += 1
+                self.walk(self.tree.cells[cell].node, walk)
+            elif cell != walk.own_leaf:
+                self.open_leaf(cell, shares.least_factor[h], walk)
 
-    cdef inline bint bound_for_each(self, index cell, index leaf, Walk* walk) noexcept nogil:
-        """Try to bound a cell for each point of a leaf, which is tighter than for its box."""
-        cdef index start = self.tree.cells[leaf].start, k
-        cdef index vectors = padded(self.tree.cells[leaf].stop - start) // LANES
-        cdef vec lower[LEAF_SIZE]
-        cdef vec upper[LEAF_SIZE]
-        cdef const double* points
-        for k in range(vectors):
-            points = self.tree.point(start + k * LANES)
-            self.bound_terms(points, points, cell, True, lower + k, upper + k)
-            if at_most(splat(POINT_TOLERANCE * walk.floor), upper[k] - lower[k]):
-                return False
-        for k in range(vectors):
-            add_to(walk.each + k * LANES, lower[k])
-            add_to(walk.each + LEAF_SIZE + k * LANES, upper[k])
-        return True
+    cdef inline void make_room(self, Walk* walk) noexcept nogil:
+        if walk.sums and walk.sums.masses >= MASSES:
+            sum_masses(walk.sums, False)
 
-    cdef inline void bound_terms(
-        self, const double* low, const double* high, index cell, bint points_in_lanes,
-        vec* lower, vec* upper,
-    ) noexcept nogil:
-        """Bound what a cell adds to a sum: one cell for a vector of points, or a vector of cells
-        for any point of one box.
-        """
-        cdef bint cells_in_lanes = not points_in_lanes
-        cdef index d = self.tree.d, f
-        cdef vec values[3]
-        cdef vec zero = splat(0), near = zero, far = zero, start, stop, corner, end, centroid, gap
-        cdef vec least = lanes_or_one(self.spread + cell, cells_in_lanes), most = least
-        cdef vec count = lanes_or_one(self.count + cell, cells_in_lanes)
-        for f in range(0, d * PANEL, PANEL):
-            start = lanes_or_one(low + f, points_in_lanes)
-            stop = lanes_or_one(high + f, points_in_lanes)
-            corner = lanes_or_one(self.tree.low(cell) + f, cells_in_lanes)
-            end = lanes_or_one(self.tree.high(cell) + f, cells_in_lanes)
-            centroid = lanes_or_one(point_at(self.centroid, cell, d) + f, cells_in_lanes)
-            gap = vmax(vmax(corner - stop, start - end), zero)
-            near = multiply_add(gap, gap, near)
-            gap = vmax(stop - corner, end - start)
-            far = multiply_add(gap, gap, far)
-            start, stop = start - corner - centroid, stop - corner - centroid
-            gap = start if points_in_lanes else vmax(vmax(start, -stop), zero)
-            least = multiply_add(gap, gap, least)
-            gap = start if points_in_lanes else vmax(stop, -start)
-            most = multiply_add(gap, gap, most)
-        values[0], values[1], values[2] = most, far, near
-        for f in range(3):
-            values[f] = splat(self.unit) / values[f]
-        raise_whole(values, 3, self.power)
-        gap = vmax(vmin((far - least) / (far - near), splat(1)), zero)
-        upper[0] = count * (values[1] + gap * (values[2] - values[1]))
-        # A cell that may hold the point itself has no bounds; its upper one is infinite or NaN.
-        lower[0] = if_below(zero, near, count * values[0], zero)
+    cdef inline void open_leaf(self, index leaf, double least_factor, Walk* walk) noexcept nogil:
+        cdef double total
+        walk.masses += self.tree.cells[leaf].stop - self.tree.cells[leaf].start
+        if walk.sums:
+            add_points(walk.sums, self.tree, leaf, least_factor)
+            self.make_room(walk)
+        elif walk.slot >= 0:
+            total = self.leaf_total(leaf, walk.slot, walk.unit)
+            walk.lower += total
+            walk.upper += total
 
-    cdef inline void add_leaves(
-        self, index slot, int count, const int* leaves, index leaf_count, bint own, double* sums
-    ) noexcept nogil:
-        """Add these leaves' terms to the sums of `count` adjacent slots."""
-        cdef index d = self.tree.d, k, j
-        cdef const double* points = self.tree.points
-        cdef const double* weight = self.tree.weight if self.tree.twin_count else NULL
-        cdef const double* source = point_at(points, slot, d)
-        cdef const Cell* leaf
-        cdef Power power = self.power
-        cdef vec unit = splat(self.unit), zero = splat(0)
-        cdef vec terms[4 * PARTS]
-        cdef vec totals[4 * PARTS]
-        cdef int s, h
-        for s in range(count):
-            set_panel(totals + s * PARTS, 0)
-        for k in range(leaf_count):
-            leaf = self.tree.cells + leaves[k]
-            for j in range(leaf.start, leaf.stop, PANEL):
-                sum_squares(source, count, points + j * d, d, True, terms)
-                for h in range(count * PARTS):
-                    terms[h] = if_below(zero, terms[h], unit / terms[h], zero) if own else (
-                        unit / terms[h]
-                    )
-                raise_whole(terms, count * PARTS, power)
-                if weight:
-                    for h in range(count * PARTS):
-                        terms[h] = terms[h] * load(weight + j + h % PARTS * LANES)
-                for h in range(count * PARTS):
-                    totals[h] = totals[h] + terms[h]
-        for s in range(count):
-            sums[s] += panel_sum(totals + s * PARTS)
+    cdef inline double leaf_total(self, index leaf, index slot, double unit) noexcept nogil:
+        """What a leaf adds to one point's sum, in float64."""
+        cdef index j
+        cdef vec terms[PARTS]
+        cdef vec totals[PARTS]
+        cdef vec zero = splat(0)
+        cdef int h
+        set_panel(totals, 0)
+        for j in range(self.tree.cells[leaf].start, self.tree.cells[leaf].stop, PANEL):
+            self.panel_values(slot, j, terms)
+            for h in range(PARTS):
+                terms[h] = if_below(zero, terms[h], splat(unit) / terms[h], zero)
+            raise_whole(terms, PARTS, self.power)
+            for h in range(PARTS):
+                totals[h] = totals[h] + terms[h] * load(self.tree.weight + j + h * LANES)
+        return panel_sum(totals)
+
+    cdef inline void panel_values(self, index slot, index first, vec* out) noexcept nogil:
+        """The squared distances from a slot to a panel of them."""
+        cdef const int* member = self.tree.member
+        cdef double[PANEL] arcs
+        cdef int k
+        if not self.points.curved:
+            squared_distances(self.tree.point(slot), 1, self.tree.point(first), self.tree.d, out)
+            return
+        for k in range(PANEL):
+            arcs[k] = 0 if member[first + k] < 0 else self.points.distance(
+                0, member[slot], member[first + k]
+            )
+        for k in range(PARTS):
+            out[k] = load(arcs + k * LANES) * load(arcs + k * LANES)
+
+    cdef double nearest_gap(self, index node, index slot, double nearest) noexcept nogil:
+        """The least squared distance above 0 from a slot to those below a node, or `nearest`."""
+        cdef const double* point = self.tree.point(slot)
+        cdef vec vectors[PARTS]
+        cdef double[PANEL] gaps
+        cdef unsigned mask = self.tree.nodes[node].used
+        cdef Cell cell
+        cdef index j
+        cdef int lane, h
+        self.tree.child_distances(node, point, point, vectors)
+        store_block(vectors, 1, False, gaps, 0)
+        while mask:
+            lane = nearest_lane(gaps, mask)
+            cell = self.tree.cells[node * PANEL + lane]
+            if cell.node:
+                nearest = self.nearest_gap(cell.node, slot, nearest)
+            for j in range(cell.start, cell.start if cell.node else cell.stop, PANEL):
+                self.panel_values(slot, j, vectors)
+                for h in range(PARTS):
+                    vectors[h] = if_below(splat(0), vectors[h], vectors[h], splat(INFINITY))
+                nearest = lesser(nearest, panel_min(vectors))
+            mask &= lanes_at_most(gaps, nearest) & ~(1 << lane)
+        return nearest
 
     cdef int narrow(self, index slot) except -1 nogil:
-        """Shrink an interval that is not yet a single value."""
-        cdef double low = self.low[slot], high = self.high[slot], total = 0
-        cdef double share = min(high / low - 1, 1) * NARROWING_TOLERANCE
+        cdef double low = self.low[slot], high = self.high[slot]
+        cdef double share = (high / low - 1 if high < 2 * low else 1) * NARROWING_TOLERANCE
         if not self.narrowed[slot]:
-            share *= 5
-        cdef int leaf = self.tree.leaf[slot // PANEL]
+            share *= FIRST_NARROWING
         self.narrowed[slot] += 1
-        cdef bint last = share < 1e-13 or self.narrowed[slot] == NARROWINGS
+        cdef bint last = share < FINEST_TOLERANCE or self.narrowed[slot] == NARROWINGS
+        cdef double unit = high / self.root_of_n, floor = 1
+        if last or not high < low * self.safe_ratio:
+            unit = self.nearest_gap(ROOT, slot, DBL_MAX)
+            if unit == DBL_MAX:
+                return self.sum_directly(slot)
+            floor = greater(1, pow(unit * self.root_of_n / high, self.power.exponent))
         cdef Walk walk = Walk(
-            self.tree.point(slot), self.tree.point(slot), 1e-17 if last else share,
-            (self.tree.size - 1) * pow(self.unit / high, self.power.exponent), 0, 0,
-            self.near, 0, 0, NULL,
+            self.tree.point(slot), self.tree.point(slot), -1, unit,
+            EXACT_TOLERANCE if last else share, floor, 0, 0, 0, 0, NULL, slot,
         )
-        self.walk(ROOT, leaf, &walk)
-        self.add_leaves(slot, 1, &leaf, 1, True, &total)
-        self.add_leaves(slot, 1, walk.near, walk.near_count, False, &total)
-        self.enclose(total + walk.lower, total + walk.upper, &low, &high)
-        if high == INFINITY:
-            return self.sum_directly(slot)
+        self.walk(ROOT, &walk)
         if last:
-            self.fix(slot, (low + high) / 2)
+            # As the dense engine finishes a sum, so that two points that are all to each other tie.
+            self.fix(slot, self.cores.from_sum(sqrt(unit) if self.points.rooted else unit, walk.lower))
         else:
+            self.enclose(unit, walk.lower, walk.upper, 0, self.points.blur, &low, &high)
             self.low[slot] = greater(self.low[slot], low)
             self.high[slot] = lesser(self.high[slot], high)
         # Last walks are the mark of a lattice, so they hasten the end of the budget.
-        return self.spend((30 * walk.near_count + 70 * walk.nodes_seen) * (4 if last else 1))
-
-    cdef inline void fix(self, index slot, double core) noexcept nogil:
-        # Staying inside the interval keeps every earlier comparison true.
-        self.low[slot] = self.high[slot] = lesser(greater(core, self.low[slot]), self.high[slot])
-
-    cdef inline double squared(self, double core) noexcept nogil:
-        return core * core if (<Coordinates>self.cores.distances).rooted else core
-
-    cdef int sum_directly(self, index slot) except -1 nogil:
-        self.fix(slot, self.squared(self.cores.of_one(self.tree.member[slot])))
-        return self.spend(4 * self.tree.size)
-
-    cdef int spend(self, double pairs) except -1 nogil:
-        cdef index slot
-        cdef double* core
-        self.pulse.beat(pairs, 0)
-        self.budget -= pairs
-        if self.budget < 0:
-            core = self.arena.doubles(self.tree.size)
-            self.cores.of_all(core)
-            for slot in range(self.tree.slot_count):
-                if self.tree.member[slot] >= 0:
-                    self.fix(slot, self.squared(core[self.tree.member[slot]]))
-        return 0
-
-    cdef inline int compare(self, Value a, Value b) except -2 nogil:
-        """-1, 0 or 1, as `a` is below, equal to or above `b`."""
-        cdef double a_low, a_high, b_low, b_high
-        if a.source == b.source and a.source >= 0:
-            return 0
-        while True:
-            a_low, a_high = self.least(a), self.most(a)
-            b_low, b_high = self.least(b), self.most(b)
-            if a_high < b_low or b_high < a_low:
-                return -1 if a_high < b_low else 1
-            if a_low == a_high and b_low == b_high:
-                return 0
-            self.narrow(a.source if a_high - a_low > b_high - b_low else b.source)
-
-    cdef inline double least(self, Value value) noexcept nogil:
-        return value.distance if value.source < 0 else self.low[value.source]
-
-    cdef inline double most(self, Value value) noexcept nogil:
-        return value.distance if value.source < 0 else self.high[value.source]
-
-
-cdef struct Value:
-    # The core distance of the slot `source`; if that is -1, a plain distance.
-    double distance
-    int source
-
-
-cdef inline Value core_of(int slot) noexcept nogil:
-    return Value(0, slot)
+        return self.spend((walk.masses + NODE_PAIRS * walk.nodes_seen) * (4 if last else 1))

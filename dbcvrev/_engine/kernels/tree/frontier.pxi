@@ -8,7 +8,7 @@ cdef class Frontier:
     # By slot
     cdef double* due      # a lower bound on the level at which the point needs attention
     cdef double* rank     # breaks ties before the row does; NULL under the row-order rule
-    cdef double* ceiling  # an upper bound on an unsettled point's key; -1 for the others
+    cdef double* ceiling  # Prim's
     # By cell
     cdef double* cell_due
     cdef int* first       # the slot that is due next
@@ -21,14 +21,12 @@ cdef class Frontier:
     def __cinit__(self, CoreBounds bounds):
         self.bounds, self.tree = bounds, bounds.tree
 
-    cdef int start(self, bint density_ties, Arena arena) except -1 nogil:
+    cdef int start(self, bint density_ties, double* ceiling, Arena arena) except -1 nogil:
         cdef index cells = self.tree.node_count * PANEL, slots = self.tree.slot_count, i
-        self.due, self.ceiling = arena.filled(slots, INFINITY), arena.doubles(slots)
+        self.due, self.ceiling = arena.filled(slots, INFINITY), ceiling
         self.rank = arena.filled(slots, 0) if density_ties else NULL
         self.cell_due, self.first = arena.filled(cells, INFINITY), arena.ints(cells)
         self.radius, self.asleep = arena.filled(cells, -1), arena.filled(cells, 0)
-        for i in range(slots):
-            self.ceiling[i] = INFINITY if self.tree.member[i] >= 0 else -1
         for i in range(0, slots, PANEL):
             if self.tree.cells[self.tree.leaf[i // PANEL]].start == i:
                 self.survey_leaf(self.tree.leaf[i // PANEL])
@@ -36,10 +34,9 @@ cdef class Frontier:
             self.survey_node(i)
         return 0
 
-    cdef inline bint wins_tie(self, int a, int b) noexcept nogil:
-        if self.rank and self.rank[a] != self.rank[b]:
-            return self.rank[a] < self.rank[b]
-        return self.tree.member[a] < self.tree.member[b]
+    cdef inline bint goes_first(self, int a, int b) noexcept nogil:
+        cdef int order = order_of(self.rank[a], self.rank[b]) if self.rank else 0
+        return wins_tie(order, self.tree.member[a], self.tree.member[b])
 
     cdef void survey_leaf(self, index leaf) noexcept nogil:
         cdef index start = self.tree.cells[leaf].start, stop = self.tree.cells[leaf].stop, j, k
@@ -65,7 +62,7 @@ cdef class Frontier:
         first = start + lowest_bit(tied)
         tied &= tied - 1
         while tied and self.rank:  # else the earliest slot is the earliest row
-            if self.wins_tie(start + lowest_bit(tied), first):
+            if self.goes_first(start + lowest_bit(tied), first):
                 first = start + lowest_bit(tied)
             tied &= tied - 1
         self.first[leaf] = first
@@ -81,7 +78,7 @@ cdef class Frontier:
             radius[h] = load(self.radius + node * PANEL + h * LANES)
         tied &= tied - 1
         while tied and due < INFINITY:
-            if self.wins_tie(firsts[lowest_bit(tied)], first):
+            if self.goes_first(firsts[lowest_bit(tied)], first):
                 first = firsts[lowest_bit(tied)]
             tied &= tied - 1
         self.radius[cell], self.cell_due[cell], self.first[cell] = panel_max(radius), due, first
@@ -111,12 +108,12 @@ cdef class Frontier:
     cdef inline double clearance(
         self, const double* low, const double* high, double enough
     ) noexcept nogil:
-        """The distance from a box to the nearest unsettled point, or 0 if the box may be within
-        such a point's core distance. Any distance up to `enough` ends the search.
+        """The least value from a box to an unsettled point, or 0 if the box may be within
+        such a point's core distance. Any value up to `enough` ends the search.
         """
         self.clear = INFINITY
-        self.search(ROOT, low, high, enough)
-        return self.clear
+        self.search(ROOT, low, high, self.bounds.points.widest_gap(enough))
+        return self.bounds.points.least_value(self.clear)
 
     cdef void search(
         self, index node, const double* low, const double* high, double enough

@@ -4,7 +4,7 @@
 # Points lie in *slots*, leaf after leaf, each leaf padded to whole panels.
 
 cdef enum:
-    LEAF_SIZE = 40  # at most 64: a leaf's slots are tracked in one 64-bit mask
+    LEAF_SIZE = 48  # at most 64: a leaf's slots are tracked in one 64-bit mask
     ROOT = 1
 
 

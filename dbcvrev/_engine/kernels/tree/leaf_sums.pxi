@@ -1,0 +1,159 @@
+# The core sums of one leaf's points, in float32 and in the leaf's own frame.
+#
+# What is added is a *mass*: a nearby point, or a cell that stands at its centroid with its spread
+# added to every gap. Each has a least and a most weight, which give the two bounds.
+
+cdef enum:
+    MOST_TREE_FEATURES = UNFUSED_FEATURES  # so that the tree's gaps are the dense engine's
+    MASSES = 128                           # are gathered, then summed
+    MASS_ROOM = MASSES + LEAF_SIZE + PANEL
+
+
+cdef struct LeafSums:
+    index d, count, masses, masses_summed
+    Power power
+    const double* origin
+    double scale, weight_summed
+    float unit, least_ratio
+    float lower[LEAF_SIZE]
+    float upper[LEAF_SIZE]
+    float points[MOST_TREE_FEATURES * LEAF_SIZE]  # feature by feature, as are the masses
+    float places[MOST_TREE_FEATURES * MASS_ROOM]
+    float spread[MASS_ROOM]
+    float least_weight[MASS_ROOM]
+    float most_weight[MASS_ROOM]
+
+
+cdef inline void localise(
+    const LeafSums* sums, const double* panels, index count, float* out, index stride
+) noexcept nogil:
+    """Write whole panels of points in the leaf's frame."""
+    cdef index d = sums.d, j, f
+    cdef double scale = sums.scale, origin
+    cdef int k
+    for f in range(d):
+        origin = sums.origin[f * PANEL]
+        for j in range(0, count, PANEL):
+            for k in range(PANEL):
+                out[f * stride + j + k] = <float>((panels[j * d + f * PANEL + k] - origin) * scale)
+
+
+cdef void start_sums(LeafSums* sums, KDTree tree, index leaf, double size) noexcept nogil:
+    """`size` is a length no less than the leaf's diagonal."""
+    cdef Cell own = tree.cells[leaf]
+    cdef index f
+    sums.count, sums.origin, sums.scale = own.stop - own.start, tree.low(leaf), 1 / size
+    sums.masses = sums.masses_summed = 0
+    sums.weight_summed = tree.size
+    fill_singles(sums.lower, LEAF_SIZE, 0)
+    fill_singles(sums.upper, LEAF_SIZE, 0)
+    for f in range(sums.d):
+        fill_singles(sums.points + f * LEAF_SIZE, LEAF_SIZE, 0)
+    localise(sums, tree.point(own.start), sums.count, sums.points, LEAF_SIZE)
+
+
+cdef double typical_nearest(const LeafSums* sums) noexcept nogil:
+    """About the geometric mean of the gaps from each of two or more points to its nearest."""
+    cdef float[LEAF_SIZE] nearest
+    cdef index i, j, f
+    cdef fvec least, gap, total
+    cdef int64_t bits = 0
+    for i in range((sums.count + FLANES - 1) // FLANES):
+        least = fsplat(1)
+        for j in range(sums.count):
+            total = fsplat(0)
+            for f in range(sums.d):
+                gap = fload(sums.points + f * LEAF_SIZE + i * FLANES)
+                gap = gap - fsplat(sums.points[f * LEAF_SIZE + j])
+                total = f_multiply_add(gap, gap, total)
+            least = f_min(f_if_below(fsplat(FLT_MIN), total, total, fsplat(1)), least)
+        fstore(nearest + i * FLANES, least)
+    for i in range(sums.count):
+        bits += to_bits(nearest[i]) // 64
+    return from_bits(bits // sums.count * 64)
+
+
+cdef inline void add_points(
+    LeafSums* sums, KDTree tree, index leaf, double least_factor
+) noexcept nogil:
+    cdef index start = tree.cells[leaf].start, count = tree.cells[leaf].stop - start, j
+    cdef index at = sums.masses
+    cdef const double* weight = tree.weight + start
+    cdef int k
+    localise(sums, tree.point(start), count, sums.places + at, MASS_ROOM)
+    for j in range(0, count, PANEL):
+        for k in range(PANEL):
+            sums.spread[at + j + k] = 0
+            sums.most_weight[at + j + k] = <float>weight[j + k]
+            sums.least_weight[at + j + k] = <float>(weight[j + k] * least_factor)
+    sums.masses += count
+
+
+cdef inline void add_cell(
+    LeafSums* sums, Moments moments, index cell, double least_weight, double most_weight
+) noexcept nogil:
+    cdef index at = sums.masses, f
+    cdef const double* corner = moments.tree.low(cell)
+    cdef const double* centroid = point_at(moments.centroid, cell, sums.d)
+    for f in range(sums.d):
+        sums.places[f * MASS_ROOM + at] = <float>(
+            (corner[f * PANEL] - sums.origin[f * PANEL] + centroid[f * PANEL]) * sums.scale
+        )
+    sums.spread[at] = <float>(moments.spread[cell] * sums.scale * sums.scale)
+    sums.least_weight[at], sums.most_weight[at] = <float>least_weight, <float>most_weight
+    sums.weight_summed += most_weight
+    sums.masses += 1
+
+
+cdef void sum_masses(LeafSums* sums, bint own) noexcept nogil:
+    """With `own`, the masses are the leaf's points, and each leaves out itself."""
+    cdef index at, f
+    for at in range(sums.masses, sums.masses + 4):
+        sums.spread[at], sums.least_weight[at], sums.most_weight[at] = 1, 0, 0
+        for f in range(sums.d):
+            sums.places[f * MASS_ROOM + at] = PADDING
+    if own:
+        sum_by_fours(sums, sums.d, True)
+    elif sums.d == 2:
+        sum_by_fours(sums, 2, False)
+    else:
+        sum_by_fours(sums, sums.d, False)
+    sums.masses_summed += sums.masses
+    sums.masses = 0
+
+
+cdef inline void sum_by_fours(LeafSums* sums, index d, bint own) noexcept nogil:
+    cdef Power power = sums.power
+    cdef fvec unit = fsplat(sums.unit), least_ratio = fsplat(sums.least_ratio)
+    cdef fvec terms[4]
+    cdef fvec lower, upper, point, gap
+    cdef index group, i, j, f
+    cdef int s
+    for group in range((sums.count + FLANES - 1) // FLANES):
+        i = group * FLANES
+        lower, upper = fload(sums.lower + i), fload(sums.upper + i)
+        for j in range(0, sums.masses, 4):
+            for s in range(4):
+                terms[s] = (
+                    fload(ITSELF + MIDDLE + i - j - s) if own else fsplat(sums.spread[j + s])
+                )
+            for f in range(d):
+                point = fload(sums.points + f * LEAF_SIZE + i)
+                for s in range(4):
+                    gap = point - fsplat(sums.places[f * MASS_ROOM + j + s])
+                    terms[s] = f_multiply_add(gap, gap, terms[s])
+            for s in range(4):
+                terms[s] = f_max(unit / terms[s], least_ratio)
+            raise_whole(terms, 4, power)
+            lower = lower + weighted_four(terms, sums.least_weight + j)
+            upper = upper + weighted_four(terms, sums.most_weight + j)
+        fstore(sums.lower + i, lower)
+        fstore(sums.upper + i, upper)
+
+
+cdef inline fvec weighted_four(const fvec* terms, const float* weights) noexcept nogil:
+    cdef fvec total = terms[0] * fsplat(weights[0])
+    cdef int s
+    for s in range(1, 4):
+        total = f_multiply_add(terms[s], fsplat(weights[s]), total)
+    return total
