@@ -75,6 +75,7 @@ def test_dialects(change, header, blobs, save, tmp_path):
         ["X,Y,Label"],
         [" x , y , ClusterID "],
         ["# x,y,label"],
+        ["Run,May", "# x,y,label"],
         ["0,1,label"],
         ["x,y,label,"],
         ["Results, second run, May", "x,y,label"],

@@ -146,7 +146,8 @@ def settle_header(table: Table, wanted: Sequence[str]) -> None:
         return
     filled = filled_columns(table)
     named, valued = set(label_columns(table, filled)), set(_labels_by_values(table, filled))
-    has_rival = bool(valued.intersection((filled[0], filled[-1])) - named)
+    ends = {filled[0], filled[-1]}
+    has_rival = any(repeats(table.sample[at]) for at in ends & valued - named)
     fits = bool(named & valued) or (filled[-1] in named and is_discrete(table.sample[filled[-1]]))
     is_in_doubt = has_rival == fits if table.header_is_comment else has_rival and not fits
     if named and is_in_doubt:

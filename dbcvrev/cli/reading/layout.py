@@ -136,22 +136,22 @@ class Shape:
         rows = {at: self._uncommented(self.rows[at]) for at in range(first + 1)}
         if rows[0] == ["", *map(str, range(self.width - 1))] and self.columns[0][0].isdecimal():
             return 0  # pandas' row index and numbered columns
-        least = max(1, self.width - 1)
-        fitting = [at for at, row in rows.items() if least <= len(row) <= self.padded_width]
-        comments = {at for at in fitting if self.is_comment(self.rows[at])}
-        for among in (set(fitting) - comments, comments & {first - 1}):
-            if labelled := [at for at in among if self._names_labels(rows[at])]:
-                return max(labelled)
-            wordy = sorted(at for at in among if self._is_wordy(rows[at]))
-            wordy = [at for at in wordy if len(rows[at]) >= self.width] or wordy
-            if len(wordy) > 1:
-                raise ValueError(
-                    f"line {self.lines[wordy[-2]]} or line {self.lines[wordy[-1]]} may be the "
-                    "header; give the number of lines above it with --skip"
-                )
-            if wordy and (wordy[0] not in comments or len(rows[wordy[0]]) >= self.width):
-                return wordy[0]
-        return None
+        fitting = []
+        for at, row in rows.items():
+            is_comment = self.is_comment(self.rows[at])  # a header only right above the data
+            least = self.width if is_comment else max(1, self.width - 1)
+            if least <= len(row) <= self.padded_width and (at == first - 1 or not is_comment):
+                fitting.append(at)
+        if labelled := [at for at in fitting if self._names_labels(rows[at])]:
+            return labelled[-1]
+        wordy = [at for at in fitting if self._is_wordy(rows[at])]
+        wordy = [at for at in wordy if len(rows[at]) >= self.width] or wordy
+        if len(wordy) > 1:
+            raise ValueError(
+                f"line {self.lines[wordy[-2]]} or line {self.lines[wordy[-1]]} may be the header; "
+                "give the number of lines above it with --skip"
+            )
+        return wordy[0] if wordy else None
 
     def _names_labels(self, names: Row) -> bool:
         """Whether a row names a label column, where the name cannot be a label itself."""
