@@ -167,5 +167,6 @@ def publish_command(args: argparse.Namespace) -> bool:
         return True
     if args.up_to:
         return _report(results, None, write=True)
-    rated = tuning.run(argparse.Namespace(check=False, sets=None, also=[]))
-    return _report(results, ROOT, write=True) and rated
+    choosers = argparse.ArgumentParser()
+    tuning.add_command(choosers.add_subparsers())
+    return _report(results, ROOT, write=True) and tuning.run(choosers.parse_args(["tuning"]))

@@ -60,6 +60,7 @@ def publish(only: str | None, caps: Caps, folder: Path, results: Path, largest: 
     if only:
         return True
 
+    print("\nConventions. Peers are expected to differ; only dbcvrev has to pass.")
     for name in (*CONFORMING, *["r-dbscan"] * bool(shutil.which("Rscript"))):
         print()
         if not conform(name, METHODS[name], caps, results) and name == "dbcvrev":
