@@ -9,6 +9,7 @@ from ._distances.resolution import SPAN, find_lost_gap
 from ._engine.contract import Floats, Indices, Points
 from ._engine.hierarchy import Hierarchy, build_hierarchies
 from ._engine.threads import Team
+from ._evaluation import contrast
 from ._input.arrays import check_table_shape
 from ._input.labels import group_rows
 from ._input.noise import NOT_GIVEN
@@ -89,9 +90,11 @@ def disco_samples(
     points = Points(read_table(X), "euclidean")  # noise is scored, so it must be finite too
     check_table_shape(points.X.shape, groups.n_rows)
     check_labels_left_out(X, points.X, labels, groups)
+    codes = groups.codes()
+    if _is_undivided(codes):
+        return np.minimum(codes, 0.0)
     if min_points > groups.n_rows:
         raise ValueError(f"min_points is {min_points}, but X has only {groups.n_rows} rows")
-    codes = groups.codes()
     (hierarchy,) = build_hierarchies(points, len(codes), [min_points], n_jobs)
     _check_gaps(points, hierarchy, codes)
     return disco_of_rows(hierarchy, codes)
@@ -108,17 +111,17 @@ def _check_gaps(points: Points, hierarchy: Hierarchy, codes: Indices) -> None:
 
 def disco_of_rows(hierarchy: Hierarchy, codes: Indices) -> Floats:
     """Each row's DISCO on a ready hierarchy. Clusters are numbered from 0, and noise is -1."""
-    codes = np.array(codes, np.intp)
+    codes = np.maximum(codes, -1, dtype=np.intp)
     if codes.shape != hierarchy.scaled_cores.shape:
         raise ValueError(f"{len(codes)} labels do not fit {len(hierarchy.scaled_cores)} rows")
+    if _is_undivided(codes):
+        return np.minimum(codes, 0.0)
     noise = codes < 0
     n_noise, n_codes = np.count_nonzero(noise), codes.max() + 1
-    if n_noise == len(codes):
-        return np.full(len(codes), -1.0)
     rivals, n_rivals = codes, n_codes
-    if codes.min(where=~noise, initial=n_codes) == n_codes - 1:  # one cluster
-        if not n_noise:
-            return np.zeros(len(codes))
+    if (
+        codes.min(where=~noise, initial=n_codes) == n_codes - 1
+    ):  # one cluster: each noise row rivals it
         rivals, n_rivals = np.where(noise, noise.cumsum(), 0), n_noise + 1
     scores = hierarchy.dendrogram.clustered_scores(rivals, n_rivals, Team(1))
     if n_noise:
@@ -126,13 +129,15 @@ def disco_of_rows(hierarchy: Hierarchy, codes: Indices) -> Floats:
     return scores
 
 
+def _is_undivided(codes: Indices) -> bool:
+    """All noise scores -1, and one cluster without noise 0, whatever the distances."""
+    return codes.min() == codes.max()
+
+
 def _noise_scores(hierarchy: Hierarchy, codes: Indices, noise: np.ndarray) -> Floats:
     cores = hierarchy.scaled_cores
     loosest = np.zeros(codes.max() + 2)  # each cluster's largest core distance; the last is noise
     np.maximum.at(loosest, codes, cores)
     loosest[-1] = -1
-    own, limit = cores[noise], loosest.max()
-    sparser = np.divide(
-        own - limit, np.maximum(own, limit), out=np.zeros_like(own), where=own != limit
-    )
+    sparser = contrast(cores[noise], loosest.max())
     return np.minimum(sparser, hierarchy.dendrogram.least_contrasts(loosest[codes])[noise])

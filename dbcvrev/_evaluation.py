@@ -12,6 +12,11 @@ from ._input.labels import Groups
 _NO_CLUSTERS = Measures(np.empty(0, RESULT), 0)
 
 
+def contrast(u: Floats, v: Floats | float) -> Floats:
+    """`(u - v) / max(u, v)`, with 0 / 0 = 0: the form of a margin and of DISCO."""
+    return np.divide(u - v, np.maximum(u, v), out=np.zeros_like(u), where=u != v)
+
+
 class Evaluation:
     """The one result that every front end reads; what the score does not need waits for its use.
 

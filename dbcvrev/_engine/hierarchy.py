@@ -1,6 +1,6 @@
 """The single-linkage hierarchy of all rows under mutual reachability, as in HDBSCAN and DISCO."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,13 +10,14 @@ from .choice import kernels
 from .contract import Floats, Indices, Points, Space
 from .measure import MOST_ROWS
 from .sources import source_for
+from .strips import PANEL, Strip, strips
 from .threads import Team, thread_count
 
-PANEL = 8
 ROWS_WORTH_THREADS = 2000
 ROWS_IN_A_TASK = 2048
-# A kd-tree is tried up to this many features, and kept if a sample of its searches skips enough.
-MOST_TREE_FEATURES = 128
+# With few features the kd-tree wins even where it prunes little. With some more, it is kept if a
+# sample of its searches skips enough. With many, gaps between clusters make it slower than pairs.
+FEW_FEATURES, MOST_TREE_FEATURES = 14, 64
 SAMPLED_SEARCHES = 32
 MOST_SHARE_COMPARED = 0.3
 
@@ -59,31 +60,37 @@ def build_hierarchies(
     rows, ranks = np.arange(n_rows), np.array(min_points, np.intp)
     if not 1 <= ranks.min() <= ranks.max() <= n_rows:
         raise ValueError(f"min_points must be from 1 to the {n_rows} rows; got {min_points}")
-    with Team(thread_count(n_jobs) if n_rows >= ROWS_WORTH_THREADS else 1) as team:
+    with team_for(n_rows, n_jobs) as team:
         source = source_for(space, rows, team)
         distances = source.create()
         trees = None
-        if suits_kd_tree(space):
-            trees = _by_kd_tree(distances, rows, ranks, team)
+        if suits_kd_tree(space, MOST_TREE_FEATURES):
+            trees = _by_kd_tree(distances, rows, ranks, suits_kd_tree(space, FEW_FEATURES), team)
         trees = trees or _by_all_pairs(distances, rows, ranks, team)
     if not all(np.isfinite(weights).all() for _, weights, _ in trees):
         raise ValueError("X changed while it was being read")
     return [Hierarchy(*tree, source.exponent) for tree in trees]
 
 
-def suits_kd_tree(space: Space) -> bool:
+def team_for(n_rows: int, n_jobs: int) -> Team:
+    return Team(thread_count(n_jobs) if n_rows >= ROWS_WORTH_THREADS else 1)
+
+
+def suits_kd_tree(space: Space, most_features: int) -> bool:
     X = space.X if isinstance(space, Points) else None
-    return isinstance(X, np.ndarray) and X.shape[1] <= MOST_TREE_FEATURES
+    return isinstance(X, np.ndarray) and X.shape[1] <= most_features
 
 
 Tree = tuple[Indices, Floats, Floats]  # ends, weights, core distances
 
 
-def _by_kd_tree(points: Any, rows: Indices, ranks: Indices, team: Team) -> list[Tree] | None:
+def _by_kd_tree(
+    points: Any, rows: Indices, ranks: Indices, is_sure: bool, team: Team
+) -> list[Tree] | None:
     """None if the kd-tree prunes too little on these rows."""
     n = len(rows)
     indexed = kernels().IndexedRows(points, rows, team)
-    if indexed.share_compared(ranks.max(), SAMPLED_SEARCHES) > MOST_SHARE_COMPARED:
+    if not is_sure and indexed.share_compared(ranks.max(), SAMPLED_SEARCHES) > MOST_SHARE_COMPARED:
         return None
     cores = np.empty((len(ranks), n))
     parts = -(-n // ROWS_IN_A_TASK)
@@ -95,39 +102,22 @@ def _by_kd_tree(points: Any, rows: Indices, ranks: Indices, team: Team) -> list[
 
 def _by_all_pairs(distances: Any, rows: Indices, ranks: Indices, team: Team) -> list[Tree]:
     build, n = kernels(), len(rows)
-    height = build.select_rows(distances, rows)
     shortlists = np.full((-(-n // PANEL), ranks.max(), PANEL), np.inf)
     shortlists[:, 0] = 0  # the row itself
-    for strip in _strips(distances, n, height, team):
+    for strip in strips(distances, rows, rows + 1, team):
         build.shortlist_strip(*strip, shortlists)
+    shortlists.sort(axis=1)
     cores = [shortlists[:, rank - 1].flatten()[:n] for rank in ranks]
     del shortlists
 
     leaders, heights = np.empty((len(ranks), n), np.intc), np.empty((len(ranks), n))
 
-    def link(strip: tuple[Floats, int, int], t: int) -> None:
+    def link(strip: Strip, t: int) -> None:
         build.link_strip(*strip, cores[t], leaders[t], heights[t])
 
-    for strip in _strips(distances, n, height, team):
+    for strip in strips(distances, rows, rows + 1, team):
         team.share(partial(link, strip), len(ranks))
     return [
         (np.column_stack((rows, leaders[t]))[:-1], heights[t, :-1], cores[t])
         for t in range(len(ranks))
     ]
-
-
-def _strips(distances: Any, n: int, height: int, team: Team) -> Iterator[tuple[Floats, int, int]]:
-    """The distances from rows `top` to `bottom` to all rows before `bottom`, and those two."""
-    fill_strip = kernels().fill_strip
-    parts = min(team.threads, PANEL)  # more would take memory and wait for the linking
-    strip = np.empty((parts * height, -(-n // PANEL) * PANEL))
-
-    def fill(top: int, part: int) -> None:
-        first = top + part * height
-        if first < n:
-            fill_strip(distances, first, min(first + height, n), strip[part * height :], team)
-
-    for top in range(0, n, len(strip)):
-        team.share(partial(fill, top), parts)
-        team.check_in(0)
-        yield strip, top, min(top + len(strip), n)

@@ -13,8 +13,8 @@ from sklearn.preprocessing import normalize
 
 from .._engine.contract import Floats
 from .._input.arrays import as_canonical_csr, as_real_array
-from .._input.precomputed import _look_up
-from .._input.table import _column_names
+from .._input.precomputed import look_up
+from .._input.table import column_names
 from .rows import row_index
 
 _FITTED_ROWS = 5_000
@@ -37,7 +37,7 @@ def project(
 
     The rows that the mask `noise` marks need not be finite. Those that are not have no place: NaN.
     """
-    names = _column_names(X) if names is None else names
+    names = column_names(X) if names is None else names
     X = as_canonical_csr(X) if sparse.issparse(X) else as_real_array(X)
     if metric == "precomputed":
         return _projected(_landmark_scaling(X, noise), "scaling of the distances, axis")
@@ -73,7 +73,7 @@ def read_layout(coordinates: Any, X: Any, n_rows: int, names: Sequence[Any] | No
             "coordinates has the index of X in another order; pass coordinates.loc[X.index], "
             "or coordinates.to_numpy() if its rows are already in the order of X"
         )
-    return _as_given(points, _column_names(coordinates) if names is None else names, "coordinate")
+    return _as_given(points, column_names(coordinates) if names is None else names, "coordinate")
 
 
 def _as_given(X: np.ndarray, names: Sequence[Any], generic: str) -> Projection:
@@ -142,13 +142,13 @@ def _landmark_scaling(distances: NDArray[Any], noise: Any) -> Floats:
     """Classical scaling of a few rows, with the rest placed by their distances to those."""
     n = len(distances) if distances.ndim == 2 else num_obs_y(distances)
     landmarks = _spread(n, _LANDMARKS)
-    to_landmarks = _look_up(distances, landmarks[:, None], np.arange(n))
+    to_landmarks = look_up(distances, landmarks[:, None], np.arange(n))
     if not np.isfinite(to_landmarks).all():
         clustered = np.setdiff1d(np.arange(n), np.flatnonzero(noise))
         if not len(clustered):
             return np.full((n, 2), np.nan)
         landmarks = clustered[_spread(len(clustered), _LANDMARKS)]
-        to_landmarks = _look_up(distances, landmarks[:, None], np.arange(n))
+        to_landmarks = look_up(distances, landmarks[:, None], np.arange(n))
         to_landmarks = np.where(np.isinf(to_landmarks), np.nan, to_landmarks)
     squares = (to_landmarks / _magnitude(to_landmarks)) ** 2
     squares -= squares[:, landmarks].mean(axis=1, keepdims=True)

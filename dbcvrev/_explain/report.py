@@ -1,9 +1,11 @@
 """Why a clustering has its score. Tables and plots are made, and their libraries loaded, on use."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
 from html import escape
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,8 +13,9 @@ from numpy.typing import NDArray
 from .._evaluation import Evaluation
 from .._input.labels import Groups, group_rows
 from .._input.noise import NOT_GIVEN
-from .._options import Duplicates, MetricLike, Options, Ties
+from .._options import Duplicates, MetricLike, Options, Ties, check_choice
 from .._score import evaluate, warn_if_undefined
+from .rows import RowFacts, measure_rows, row_index, rows_frame
 from .text import printable
 
 if TYPE_CHECKING:
@@ -40,9 +43,14 @@ class DBCVReport:
     """
 
     def __init__(
-        self, evaluation: Evaluation, X: Any, options: Options, shuffled_scores: Any = ()
+        self,
+        evaluation: Evaluation,
+        X: Any,
+        options: Options,
+        shuffled_scores: Any = (),
+        labels: Any = None,
     ) -> None:
-        self.evaluation, self._X, self._options = evaluation, X, options
+        self.evaluation, self._X, self._options, self._labels = evaluation, X, options, labels
         self.score = evaluation.score
         self.n_rows, self.n_clusters = evaluation.n_rows, evaluation.n_clusters
         self.shuffled_scores: NDArray[np.float64] = np.array(shuffled_scores, dtype=float)
@@ -88,11 +96,27 @@ class DBCVReport:
         }
         return pd.DataFrame(columns, index=index)
 
+    def rows(self) -> "pd.DataFrame":
+        """Return a row for each row of ``X``, on its index, to show which are misplaced.
+
+        This is computed at the first call, from ``X`` as it is then.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``label``, ``core_distance``, ``internal`` (in its cluster's spanning tree),
+            ``nearest_cluster`` and ``margin``: from -1 to 1, and negative where the row sits
+            better in that other cluster. Outside the scored clusters ``internal`` is False and
+            the other three measures are missing.
+        """
+        return rows_frame(self.evaluation, self._row_facts, self._labels, row_index(self._X))
+
     def plot(
         self,
         ax: "Axes | None" = None,
         *,
         coordinates: Any = None,
+        color_by: Literal["validity", "margin"] = "validity",
         n_marked: int = _SUMMARY_CLUSTERS,
         feature_names: Sequence[Any] | None = None,
     ) -> "Axes":
@@ -104,6 +128,8 @@ class DBCVReport:
             Where to draw; by default a new figure.
         coordinates : array-like of shape (n_rows, 2), optional
             Your own layout, such as UMAP's, in the order of ``X``. By default ``X`` is projected.
+        color_by : {"validity", "margin"}, default="validity"
+            Colour each row by its cluster's validity, or by its own margin as in `rows`.
         n_marked : int, default=10
             How many of the costliest clusters to mark and name.
         feature_names : sequence of str, optional
@@ -117,14 +143,18 @@ class DBCVReport:
         from .projection import project, read_layout
 
         found = self.evaluation
+        check_choice("color_by", color_by, ("validity", "margin"))
         if not isinstance(n_marked, Integral) or n_marked < 0:
             raise ValueError(f"n_marked must be an integer, 0 or more, not {n_marked!r}.")
         if coordinates is None:
             layout = project(self._X, self._options.distance.name, feature_names, found.codes < 0)
         else:
             layout = read_layout(coordinates, self._X, found.n_rows, feature_names)
-        validity = np.where(found.sizes > 1, found.validity, np.nan)
-        shading = "cluster validity", np.append(validity, np.nan)[found.codes]
+        if color_by == "margin":
+            shading = "row margin", self._row_facts.margin
+        else:
+            validity = np.where(found.sizes > 1, found.validity, np.nan)
+            shading = "cluster validity", np.append(validity, np.nan)[found.codes]
         return plot_points(layout, found, *shading, self._costliest(n_marked), self._headline(), ax)
 
     def plot_clusters(self, ax: "Axes | None" = None) -> "Axes":
@@ -160,6 +190,10 @@ class DBCVReport:
             '<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><strong>{self._headline()}</strong>{remarks}</p><table>{rows}</table></div>"
         )
+
+    @cached_property
+    def _row_facts(self) -> RowFacts:
+        return measure_rows(self.evaluation, self._X, self._options)
 
     def _costs(self) -> NDArray[np.float64]:
         """How far each cluster keeps the score below 1."""
@@ -246,7 +280,7 @@ def dbcv_report(
     Parameters
     ----------
     X, labels
-        As for `dbcv_score`. The report refers to `X`, without a copy, in order to plot it.
+        As for `dbcv_score`. The report refers to `X`, without a copy, for `rows` and `plot`.
     n_shuffles : int, default=0
         Also score this many shuffles of the rows, to show how much hangs on their order.
     random_state : int, Generator, RandomState or None, default=0
@@ -269,7 +303,7 @@ def dbcv_report(
     warn_if_undefined(evaluation)
     shuffles = _shuffles(evaluation, n_shuffles, random_state) if n_shuffles else ()
     scores = [evaluate(X, groups, options).score for groups in shuffles]
-    return DBCVReport(evaluation, X, options, scores)
+    return DBCVReport(evaluation, X, options, scores, copy(labels))
 
 
 def _shuffles(found: Evaluation, count: int, random_state: Any) -> Iterator[Groups]:

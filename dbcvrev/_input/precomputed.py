@@ -35,16 +35,16 @@ def make_matrix(D: np.ndarray) -> Matrix | Blocks:
     """The matrix itself if the engine can read it, or else blocks converted on demand."""
     if arrays.is_readable_in_place(D):
         return Matrix(D)
-    look_up = partial(_look_up, D)
+    read = partial(look_up, D)
 
     def within(a: Indices) -> Floats:
         i, j = np.triu_indices(len(a), 1)
-        return look_up(a[i], a[j])
+        return read(a[i], a[j])
 
-    return Blocks(lambda a, b: look_up(a[:, None], b), within)
+    return Blocks(lambda a, b: read(a[:, None], b), within)
 
 
-def _look_up(D: np.ndarray, i: Indices, j: Indices) -> Floats:
+def look_up(D: np.ndarray, i: Indices, j: Indices) -> Floats:
     if D.ndim == 2:
         values = D[i, j]
     else:

@@ -34,7 +34,7 @@ def read_table(
         _check_finite(table, groups, allow_nan)
         return arrays.as_floats(table, may_shift)
     except arrays.BadCell as error:
-        names = _column_names(X)
+        names = column_names(X)
         if len(names) < 2 or len(error.index) < 2:
             raise ValueError(str(error)) from None
         raise ValueError(f"{error} ({names[error.index[1]]!r})") from None
@@ -51,7 +51,7 @@ def check_labels_left_out(X: Any, table: Any, labels: Any, groups: Groups) -> No
             return
         names, remedy = list(range(X.shape[1])), "labels.copy()"
     else:
-        names, remedy = _column_names(X), "numpy.asarray(X)"
+        names, remedy = column_names(X), "numpy.asarray(X)"
     if len(groups.sizes) < 2 or not isinstance(table, np.ndarray) or len(names) != table.shape[1]:
         return
     own_name = _own_name(labels)
@@ -83,7 +83,7 @@ def _is_better_dense(X: Any) -> bool:
     return any(columns <= widest and rows * columns <= most for widest, most in DENSE_UP_TO)
 
 
-def _column_names(X: Any) -> list[Any]:
+def column_names(X: Any) -> list[Any]:
     """Those of an Arrow, pandas or polars table; otherwise none."""
     for attribute in ("column_names", "columns"):
         if hasattr(type(X), attribute):
@@ -93,7 +93,7 @@ def _column_names(X: Any) -> list[Any]:
 
 def _own_name(labels: Any) -> Any:
     """The name of a series or of a table's one column, or None."""
-    name = next(iter(_column_names(labels)), getattr(labels, "name", None))
+    name = next(iter(column_names(labels)), getattr(labels, "name", None))
     return None if name == "" else name
 
 

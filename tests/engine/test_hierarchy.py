@@ -6,16 +6,19 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist, pdist
+from sklearn.metrics.pairwise import haversine_distances
 
 from dbcvrev._engine import builds, forced, hierarchy
 from dbcvrev._engine.contract import Blocks, Matrix, Points
 from dbcvrev._engine.hierarchy import build_hierarchies
+from dbcvrev._engine.threads import Team
 from reference.disco import connectivity
 from tests.engine.shapes import SHAPES, pieces
 
 
 @pytest.fixture(params=["kd-tree", "all pairs"])
 def route(request, monkeypatch):
+    monkeypatch.setattr(hierarchy, "FEW_FEATURES", 0)
     monkeypatch.setattr(hierarchy, "MOST_SHARE_COMPARED", 2 if request.param == "kd-tree" else -1)
 
 
@@ -58,6 +61,21 @@ def test_identical_rows(route):
     check(Points(X, "euclidean"), cdist(X, X), [2, 5, 150])
 
 
+def test_many_points(route):
+    X = pieces(np.random.default_rng(0), 500, 2).round()
+    check(Points(X, "euclidean"), cdist(X, X), [333, 2, 201])
+
+
+def test_ctrl_c_is_heard(route, monkeypatch):
+    def interrupt(team, rows):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Team, "check_in", interrupt)
+    X = np.random.default_rng(0).normal(size=(30_000, 8))
+    with pytest.raises(KeyboardInterrupt):
+        build_hierarchies(Points(X, "euclidean"), len(X), [5], 2)
+
+
 def test_every_source():
     X = np.random.default_rng(0).normal(size=(301, 140))
     X[X < 0.5] = 0
@@ -68,6 +86,12 @@ def test_every_source():
     for rows in (X, csr_array(X)):
         check(Points(rows, "euclidean"), cdist(X, X), [2, 10])
         check(Points(rows, "cosine"), cdist(X, X, "cosine") * (D > 0), [2, 10])
+
+
+@pytest.mark.parametrize("spread", [1e-7, 1.5])
+def test_great_circles(route, spread):
+    X = np.random.default_rng(0).uniform(-spread, spread, (400, 2)) * [1, 2] + [0.05, 3]
+    check(Points(X, "haversine"), haversine_distances(X), [2, 10])
 
 
 def test_threads_and_pickling_change_no_bit(route):

@@ -1,6 +1,7 @@
 """DISCO against the plain version and against ClustPy's recorded scores."""
 
 import csv
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,9 +10,8 @@ from scipy.sparse import csr_array
 
 from dbcvrev import disco_samples, disco_score
 from reference import disco as plain
-from reference.recorded import EXPECTED
 
-with open(EXPECTED / "disco.csv", newline="") as file:
+with open(Path(plain.__file__).parent / "expected" / "disco.csv", newline="") as file:
     CLUSTPY = {row["name"]: float(row["clustpy"]) for row in csv.DictReader(file)}
 
 
@@ -63,7 +63,7 @@ def test_all_noise_and_one_cluster(clustered):
     X, labels = clustered()
     assert disco_score(X, np.full_like(labels, -1)) == -1
     assert disco_score(X, np.zeros_like(labels)) == 0
-    assert disco_score([[1.0]], [0], min_points=1) == 0
+    assert disco_score([[1.0]], [0]) == 0
 
 
 @pytest.mark.parametrize("scale", [2.0**-1000, 2.0**1018])

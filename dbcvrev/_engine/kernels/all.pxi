@@ -46,13 +46,14 @@ include "stages/separation/by_tree.pxi"
 include "stages/separation/screened.pxi"
 include "stages/separation/plan.pxi"
 include "stages/measurement.pxi"
-# The hierarchy of all rows, and DISCO
+# The hierarchy of all rows, DISCO and margins
 include "hierarchy/nearest.pxi"
 include "hierarchy/foreign.pxi"
 include "hierarchy/boruvka.pxi"
 include "hierarchy/streaming.pxi"
 include "hierarchy/tournament.pxi"
 include "hierarchy/disco.pxi"
+include "hierarchy/pulls.pxi"
 # For dbcvrev.utils
 include "utils/condensed.pxi"
 include "utils/neighbours.pxi"

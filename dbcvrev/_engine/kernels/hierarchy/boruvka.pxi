@@ -42,16 +42,18 @@ cdef class IndexedRows:
         cdef Arena arena = Arena()
         cdef Pulse pulse = Pulse(self.team)
         cdef index depth = max(ranks), panels = self.tree.slot_count // PANEL
-        cdef index panel, seen, t, lane, member
+        cdef index first = min(ranks) - 1, panel, seen, t, lane, member
+        cdef double* rising = arena.doubles(depth * PANEL)
         cdef double* shortlist = arena.doubles(depth * PANEL)
         with nogil:
             for panel in range(part * panels // parts, (part + 1) * panels // parts):
                 seen = find_nearest(self.tree, panel * PANEL, shortlist, depth)
                 pulse.beat(seen * (self.tree.d + depth), 0)
+                shortlist_sort(shortlist, depth, first, rising)
                 for lane in range(PANEL):
                     member = self.tree.member[panel * PANEL + lane]
                     for t in range(ranks.shape[0] if member >= 0 else 0):
-                        cores[t, member] = shortlist[(ranks[t] - 1) * PANEL + lane]
+                        cores[t, member] = rising[(ranks[t] - 1) * PANEL + lane]
 
     def span(self, double[::1] cores, index[:, ::1] ends, double[::1] weights):
         """Write the tree's edges, and turn `cores` from squared distances into the metric's."""
@@ -62,7 +64,7 @@ cdef class IndexedRows:
                 forest.find_exits()
                 before, joined = joined, forest.join(ends, weights, joined)
                 if joined == before:
-                    raise ValueError("X changed while it was being read")
+                    refuse_change()
             for i in range(weights.shape[0]):
                 weights[i] = self.points.from_squared(weights[i])
             for i in range(cores.shape[0]):
@@ -83,6 +85,7 @@ cdef class Boruvka:
     cdef int* target    # the end of an edge that weighs just that, or -1
     cdef int* exit      # the point at which a component's lightest edge so far starts, or -1
     cdef int largest
+    cdef index searched  # the slot that searched last
 
     def __cinit__(self, KDTree tree, const double[::1] cores, Pulse pulse):
         cdef index slots = tree.slot_count, slot
@@ -114,7 +117,7 @@ cdef class Boruvka:
                 self.target[slot] = -1
             if self.target[slot] >= 0 and self.floor[slot] < self.exit_weight(component):
                 self.exit[component] = slot
-        slot = 0
+        slot, self.searched = 0, -1
         while slot < self.tree.slot_count:
             leaf = self.tree.leaf[slot // PANEL]
             self.pulse.beat(200 + 10 * self.tree.d * self.search_from(leaf), 0)
@@ -134,6 +137,9 @@ cdef class Boruvka:
             # The largest component is the dearest to search, and the others will come to it.
             if self.floor[slot] >= limit or component == self.largest:
                 continue
+            if self.repeats_search(slot):
+                self.floor[slot] = self.floor[self.searched]
+                continue
             if not bounded:
                 opened += self.raise_floors(leaf)
                 bounded = True
@@ -142,11 +148,22 @@ cdef class Boruvka:
             point = self.tree.point(slot)
             probe = Probe(point, point, component, self.floor[slot], limit, -1, 0)
             self.search.around(leaf, &probe)
+            self.searched = slot
             self.floor[slot], self.target[slot] = greater(probe.reach, probe.enough), probe.slot
             if probe.slot >= 0:
                 self.exit[component] = slot
             opened += probe.cells_seen
         return opened
+
+    cdef inline bint repeats_search(self, index slot) noexcept nogil:
+        """Is this a twin, in the same component, of the point that searched last?"""
+        cdef index f
+        if self.searched < 0 or self.search.group[self.searched] != self.search.group[slot]:
+            return False
+        for f in range(0, self.tree.d * PANEL, PANEL):
+            if self.tree.point(slot)[f] != self.tree.point(self.searched)[f]:
+                return False
+        return True
 
     cdef inline index raise_floors(self, index leaf) noexcept nogil:
         """One search for a whole leaf of one component spares most of its points their own."""

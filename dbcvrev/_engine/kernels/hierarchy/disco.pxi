@@ -55,7 +55,7 @@ cdef class Dendrogram:
             for e in range(n - 1):
                 a, b = find_root(root, ends[e, 0]), find_root(root, ends[e, 1])
                 if a == b:
-                    raise ValueError("X changed while it was being read")
+                    refuse_change()
                 if size[a] < size[b]:
                     a, b = b, a
                 root[b], place[b], joined[2 * e], joined[2 * e + 1] = a, size[a], a, b

@@ -103,14 +103,17 @@ cdef class ForeignSearch:
                 probe.slot = first + lane
 
 
+cdef inline vec foreign_reach(vec distance, vec core, vec group, vec own) noexcept nogil:
+    """The distance raised to the core distance, or infinity within the group `own`."""
+    cdef vec gap = group - own
+    return if_below(splat(0), gap * gap, vmax(distance, core), splat(INFINITY))
+
+
 cdef inline void raise_to_reach(
     vec* distances, const double* cores, const double* groups, double own
 ) noexcept nogil:
-    """Raise distances to the core distances, and to infinity within the group `own`."""
-    cdef vec gap
     cdef int h
     for h in range(PARTS):
-        gap = load(groups + h * LANES) - splat(own)
-        distances[h] = if_below(
-            splat(0), gap * gap, vmax(distances[h], load(cores + h * LANES)), splat(INFINITY)
+        distances[h] = foreign_reach(
+            distances[h], load(cores + h * LANES), load(groups + h * LANES), splat(own)
         )

@@ -1,7 +1,11 @@
 # Each point's distances to its nearest few, itself included.
 #
 # A *shortlist* serves a panel of points: `depth` panels that hold, lane by lane, the least
-# distances so far in rising order.
+# distances so far, the greatest of them last. A short one is sorted, and a deep one is a heap.
+
+cdef enum:
+    DEEPEST_SORTED = 200
+
 
 cdef inline bint any_below(const vec* values, const double* limits) noexcept nogil:
     cdef unsigned none = (1 << LANES) - 1
@@ -12,17 +16,52 @@ cdef inline bint any_below(const vec* values, const double* limits) noexcept nog
 
 
 cdef inline void shortlist_offer(double* shortlist, index depth, vec* distances) noexcept nogil:
-    """Sort a distance into each lane, without a branch that depends on the lane."""
+    """Offer each lane a distance. Sorting it in needs no branch that depends on the lane."""
     cdef vec held
     cdef index j
     cdef int h
     if not any_below(distances, shortlist + (depth - 1) * PANEL):
+        return
+    if depth > DEEPEST_SORTED:
+        heap_offer(shortlist + (depth - 1) * PANEL, depth, distances)
         return
     for j in range(0, depth * PANEL, PANEL):
         for h in range(PARTS):
             held = load(shortlist + j + h * LANES)
             store(shortlist + j + h * LANES, vmin(distances[h], held))
             distances[h] = vmax(distances[h], held)
+
+
+cdef void heap_offer(double* top, index depth, const vec* distances) noexcept nogil:
+    """Each lane's heap runs backward from its greatest value, at `top`."""
+    cdef double[PANEL] offered
+    cdef double* heap
+    cdef index lane, hole, child
+    store_block(distances, 1, False, offered, 0)
+    for lane in range(PANEL):
+        heap, hole, child = top + lane, 0, 1
+        if not offered[lane] < heap[0]:
+            continue
+        while child < depth:
+            child += child + 1 < depth and heap[-PANEL * (child + 1)] > heap[-PANEL * child]
+            if heap[-PANEL * child] <= offered[lane]:
+                break
+            heap[-PANEL * hole] = heap[-PANEL * child]
+            hole, child = child, 2 * child + 1
+        heap[-PANEL * hole] = offered[lane]
+
+
+cdef void shortlist_sort(double* shortlist, index depth, index first, double* out) noexcept nogil:
+    """Write the panels from `first` on in rising order, which spends the shortlist."""
+    cdef vec filler[PARTS]
+    cdef index j
+    if depth <= DEEPEST_SORTED:
+        memcpy(out, shortlist, depth * PANEL * sizeof(double))
+        return
+    set_panel(filler, -1)
+    for j in range(depth - 1, first - 1, -1):
+        memcpy(out + j * PANEL, shortlist + (depth - 1) * PANEL, PANEL * sizeof(double))
+        heap_offer(shortlist + (depth - 1) * PANEL, depth, filler)
 
 
 cdef struct Gathering:
@@ -47,7 +86,7 @@ cdef void gather_nearest(KDTree tree, index node, Gathering* query) noexcept nog
         lane = nearest_lane(bounds, mask)
         mask ^= 1 << lane
         cell = node * PANEL + lane
-        if not lanes_at_most(query.limits, bounds[lane]) ^ 255:
+        if lanes_at_most(query.limits, bounds[lane]) == 255:
             return
         box_distances(tree.low(cell), tree.high(cell), query.points, query.points, tree.d, vectors)
         if cell == query.leaf or not any_below(vectors, query.limits):

@@ -1,12 +1,14 @@
 # The same hierarchies from any source of distances, in two passes over the pairs and linear memory.
 # Each pass takes a *strip* at a time: some rows' distances to all rows up to themselves.
 
-def fill_strip(Distances distances, index top, index bottom, double[:, ::1] strip, team):
+def fill_strip(
+    Distances distances, index top, index bottom, index width, double[:, ::1] strip, team
+):
     cdef Pulse pulse = Pulse(team)
     cdef index left = 0, right
     with nogil:
-        while left < bottom:
-            right = min(left + distances.tile_columns, bottom)
+        while left < width:
+            right = min(left + distances.tile_columns, width)
             distances.tile(top, bottom, left, right, &strip[0, left], strip.shape[1])
             pulse.beat((bottom - top) * (right - left) * distances.pair_cost, 0)
             left = right
