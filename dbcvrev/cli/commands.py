@@ -109,6 +109,7 @@ def score(per_cluster_scores: bool, disco: bool, as_json: bool, **options: Any) 
 @main.command()
 @shared.label_options
 @click.option("--plot", type=Path, metavar="OUT.png", help="Save a picture: .png, .svg or .pdf.")
+@click.option("--rows", type=Path, metavar="OUT.csv", help="Save each row's margin, beside its id.")
 @shared.force_option
 @click.option(
     "--shuffles",
@@ -121,15 +122,26 @@ def score(per_cluster_scores: bool, disco: bool, as_json: bool, **options: Any) 
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Seeds the shuffles.")
 @shared.shared_options
 def explain(
-    plot: Path | None, force: bool, shuffles: int, seed: int, as_json: bool, **options: Any
+    plot: Path | None,
+    rows: Path | None,
+    force: bool,
+    shuffles: int,
+    seed: int,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Show the clusters and rows that decide the score of FILE."""
-    if plot:
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
-            raise click.UsageError("--plot: the name must end in .png, .svg, .pdf or .jpg")
-        output.check_writable(plot, force)
-    data = shared.read(options)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg", ".jpeg"):
+        raise click.UsageError("--plot: the name must end in .png, .svg, .pdf or .jpg")
+    if plot and rows and plot.resolve() == rows.resolve():
+        raise click.UsageError("--plot and --rows name the same file")
+    for path in filter(None, (plot, rows)):
+        output.check_writable(path, force)
+    data = shared.read(options, needs_keys=bool(rows))
     report = _report(options, data, n_shuffles=shuffles, random_state=seed)
+    if rows:
+        frame = report.rows().rename_axis("row").reset_index()
+        output.write_table(rows, force, data, dict(frame.items()))
     if plot:
         from matplotlib.figure import Figure
 

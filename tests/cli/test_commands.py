@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
@@ -104,13 +105,32 @@ def test_explain(blobs, save, cli):
     assert [row["validity"] for row in clusters] == report.to_frame().validity.tolist()
 
 
-@pytest.mark.parametrize("args", [("explain", "--plot", "o.png"), ("tune", "--out", "o.png")])
+@pytest.mark.parametrize(
+    "args",
+    [("explain", "--plot", "o.png"), ("explain", "--rows", "o.png"), ("tune", "--out", "o.png")],
+)
 def test_nothing_is_overwritten_unasked(args, blobs, save, cli):
     name, old = save(blobs.lines), Path(save(["mine"], "o.png"))
     assert "--force" in cli.error(*args, name)
     assert old.read_bytes() == b"mine\n"
     cli.text(*args, name, "--force")
     assert old.read_bytes() != b"mine\n"
+
+
+def test_explain_saves_rows_beside_their_ids(frame, blobs, cli):
+    ids = ["=1+1", "@a", "-b", "+c", "007", 'd, "e"', *(f"cell {at}" for at in range(54))]
+    labels = np.array(["=A1", "b", "c", "-1"])[blobs.labels]
+    frame.assign(label=labels, **{"=id": ids}).to_csv("t.csv", index=False)
+    cli.text("explain", "t.csv", "--rows", "rows.csv")
+    saved = pd.read_csv("rows.csv", dtype={"margin": str})
+    assert saved["'=id"].tolist() == [f"'{text}" for text in ids[:4]] + ids[4:]
+    assert set(saved.label) == {"'=A1", "b", "c", "-1"}
+    assert "=A1" not in set(saved.nearest_cluster)
+    margins = list(map(float, saved.margin))
+    np.testing.assert_array_equal(margins, dbcv_report(blobs.X, labels).rows().margin)
+    saved[::-1].to_csv("rows.csv", index=False)
+    again = cli.json("score", "t.csv", "--columns", "x,y", "--labels", "rows.csv")
+    assert again["score"] == blobs.score
 
 
 def test_nothing_is_left_half_written(tmp_path):
