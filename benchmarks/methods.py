@@ -171,8 +171,10 @@ METHODS: dict[str, Method] = {
         partial(command_score, ["Rscript", R_SCRIPT], str(ROOT)),
         files=(R_SCRIPT,),
     ),
-    "dbcvrev-dense": Method("dense engine", "dbcvrev", calling(forced_engine, engine="dense")),
-    "dbcvrev-tree": Method("tree engine", "dbcvrev", calling(forced_engine, engine="tree")),
+    **{
+        f"dbcvrev-{name}": Method(f"{name} engine", "dbcvrev", calling(forced_engine, engine=name))
+        for name in ("dense", "tree", "scan", "lists")
+    },
     "dbcvrev-density": Method("density ties", "dbcvrev", calling(adapters.dbcvrev, ties="density")),
     "dbcvrev-report": Method("dbcv_report", "dbcvrev", calling(report_score)),
     "dbcvrev-rows": unscored("dbcv_report and its rows()", "dbcvrev", calling(report_rows)),

@@ -11,12 +11,12 @@ from reference import adapters, recorded
 from . import datasets, supervisor
 from .methods import METHODS
 from .store import Cell, Key
-from .suites import DATASETS, ENGINES, FELSIQ, OURS, PORT, REVISITED
+from .suites import DATASETS, ENGINES, FELSIQ, OURS, PORT, REVISITED, WIDE_ENGINES
 
 TOLERANCE = 1e-10
 DEFAULT_SIZES = (500, 1_000, 5_000, 10_000)
 # The methods that must give the definition's score.
-EXACT = (*OURS, *ENGINES, "dbcvrev-report")
+EXACT = (*OURS, *ENGINES, *WIDE_ENGINES, "dbcvrev-report")
 # Up to here the plain definition takes a second or two.
 DEFINITION_ROWS = 2_000
 # The port's matrix of all distances, and two copies of a cluster that holds half the rows.

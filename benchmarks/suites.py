@@ -14,7 +14,9 @@ QUICK_SIZES = (1_000, 10_000)
 OURS = ("dbcvrev", "dbcvrev-all")
 REVISITED, HDBSCAN, PORT, FELSIQ = "dbcv-revisited", "hdbscan", "felsiq-port", "felsiq"
 PEERS = (REVISITED, HDBSCAN, PORT, FELSIQ, "kdbcv")
-ENGINES = ("dbcvrev-dense", "dbcvrev-tree")
+# The engines that can be forced, with few features and with many.
+ENGINES = ("dbcvrev-dense", "dbcvrev-tree", "dbcvrev-scan")
+WIDE_ENGINES = ("dbcvrev-dense", "dbcvrev-lists")
 MILLION = 1_000_000
 
 
@@ -61,7 +63,7 @@ def grid(inputs: Iterable[tuple[str, int]], methods: Sequence[str]) -> list[Comp
 
 
 def real(dataset: str, n: int, *baselines: str | tuple[str, ...]) -> list[Comparison]:
-    """One thread against each baseline, or the faster of a pair; then all threads against one."""
+    """One thread against each baseline, or the fastest of a group; then all threads against one."""
     groups = [(each,) if isinstance(each, str) else each for each in baselines]
     alone = [versus(dataset, n, *group) for group in groups]
     return [*alone, versus(dataset, n, "dbcvrev", method="dbcvrev-all")]
@@ -90,10 +92,10 @@ SUITES: dict[str, list[Comparison]] = {
         *real("umap+giant", 10_000, REVISITED, ENGINES),
         *real("umap+giant", 100_000, ENGINES),
         *real("umap+giant", MILLION),
-        *real("sentences+cosine", 10_000, HDBSCAN, "matmul"),
+        *real("sentences+cosine", 10_000, HDBSCAN, WIDE_ENGINES, "matmul"),
         *real("sentences+cosine", 100_000),
-        *real("sentences+giant+cosine", 3_000, (HDBSCAN, PORT), "matmul"),
-        *real("sentences+giant+cosine", 10_000, "matmul"),
+        *real("sentences+giant+cosine", 3_000, (HDBSCAN, PORT), WIDE_ENGINES, "matmul"),
+        *real("sentences+giant+cosine", 10_000, WIDE_ENGINES, "matmul"),
         *real("sentences+giant+cosine", 30_000, "matmul"),
     ],
     "large": [
@@ -135,7 +137,7 @@ SUITES: dict[str, list[Comparison]] = {
         ),
         *(
             versus(name, 100_000, "dbcvrev", method=method)
-            for method in ("disco",)
+            for method in ("disco", "dbcvrev-rows")
             for name in ("moons", "scattered50", "umap")
         ),
         versus("classes100", MILLION, "homogeneity", method="entropy"),
