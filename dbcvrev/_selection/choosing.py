@@ -18,6 +18,7 @@ Choice = Literal["consensus", "score"]
 ClusterCount = int | tuple[int | None, int | None] | None
 
 _NEAREST_SHOWN = 3
+_MOST_ROWS_COMPARED = 200_000  # an index is a ratio of counts of pairs, which these settle
 
 
 class NoWinnerWarning(UserWarning):
@@ -89,6 +90,10 @@ def consensus(clusterings: Sequence[np.ndarray], disco: Floats) -> Floats:
     """
     balance = np.array([_balance(labels) for labels in clusterings])
     votes = rankdata(disco * balance) ** 2
+    n_rows = len(clusterings[0])
+    if n_rows > _MOST_ROWS_COMPARED:
+        rows = np.sort(np.random.default_rng(0).choice(n_rows, _MOST_ROWS_COMPARED, replace=False))
+        clusterings = [labels[rows] for labels in clusterings]
     # Summed row by row, so that equal clusterings tie exactly and the first of them wins.
     agreement = (adjusted_rand_matrix(clusterings) * votes).sum(axis=1) / votes.sum()
     return agreement * (1 + disco) / 2

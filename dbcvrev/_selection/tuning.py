@@ -146,7 +146,7 @@ def tune(
     progress : bool, default=False
         Whether to show progress bars.
     random_state : int, Generator, RandomState or None, default=0
-        Draws the sample. Nothing else is random.
+        Draws the sample, and has no other effect.
 
     Returns
     -------

@@ -39,6 +39,15 @@ def test_consensus_follows_the_documented_rule():
     np.testing.assert_allclose(consensus(labellings, disco), expected)
 
 
+def test_consensus_on_many_small_clusters_is_near_the_exact_one():
+    rng = np.random.default_rng(0)
+    fine = np.arange(1_000_000) // 20
+    labellings = [fine, fine // 3, np.where(rng.random(len(fine)) < 0.4, -1, fine)]
+    disco = np.array([0.6, 0.4, 0.2])
+    exact = np.average(agreement.adjusted_rand_matrix(labellings), axis=1, weights=[9, 4, 1])
+    np.testing.assert_allclose(consensus(labellings, disco), exact * (1 + disco) / 2, atol=0.003)
+
+
 @pytest.mark.parametrize("n_clusters", [-1, 0, (5, 3), (1, 2, 3), "3", 2.5, (None, 0)])
 def test_bad_cluster_counts(n_clusters):
     with pytest.raises(ValueError, match="n_clusters must be"):
