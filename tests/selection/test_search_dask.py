@@ -58,7 +58,8 @@ def watched(folder):
     def wait_for_another_process():
         """Stay busy, so that however slowly the tasks arrive, one worker cannot do them all."""
         (folder / f"busy-{os.getpid()}").touch()
-        while len(list(folder.glob("busy-*"))) < 2 and time.time() < give_up:
+        while len(list(folder.glob("busy-*"))) < 2:
+            assert time.time() < give_up, "one worker was given every task"
             time.sleep(0.01)
 
     give_up = time.time() + 120  # only a failing test waits so long
