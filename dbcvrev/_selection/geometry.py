@@ -40,21 +40,12 @@ class Geometry:
     @property
     def compares_all_pairs(self) -> bool:
         """Whether the metric is one that SciPy or Python computes, for every pair of rows."""
-        return isinstance(self._space, Blocks) and self.metric.name not in (
-            "haversine",
-            "precomputed",
-        )
+        return isinstance(self._space, Blocks) and self.metric.name != "precomputed"
 
     def hierarchies(self, min_samples: Sequence[int], n_jobs: int) -> dict[int, Hierarchy]:
         """HDBSCAN's hierarchy for each of `min_samples`, which count the row itself."""
-        on_sphere = self.metric.name == "haversine"
-        space = Points(_on_unit_sphere(self.X), "euclidean") if on_sphere else self._space
         n_jobs = 1 if self.metric.name == "callable" else n_jobs
-        built = build_hierarchies(space, self.n_rows, min_samples, n_jobs)
-        if on_sphere:
-            built = [
-                Hierarchy(each.ends, _arc(each.weights), _arc(each.cores), 0) for each in built
-            ]
+        built = build_hierarchies(self._space, self.n_rows, min_samples, n_jobs)
         return dict(zip(min_samples, built, strict=True))
 
     def as_table(self) -> Any:
@@ -65,7 +56,7 @@ class Geometry:
         """For every row, its `count` nearest of the rows `among`: distances, and places there."""
         if self.metric.name == "haversine":
             chords, places = _nearest_points(_on_unit_sphere(self.X), count, among)
-            return _arc(chords), places
+            return 2 * np.arcsin(np.minimum(chords / 2, 1)), places
         if isinstance(self._space, Points) and self._space.metric == "cosine":
             chords, places = _nearest_points(normalize(_near_one(self._space.X)[0]), count, among)
             return chords**2 / 2, places
@@ -89,10 +80,6 @@ def _on_unit_sphere(places: np.ndarray) -> Floats:
     latitude, longitude = np.asarray(places, float).T
     ring = np.cos(latitude)
     return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
-
-
-def _arc(chords: Floats) -> Floats:
-    return 2 * np.arcsin(np.minimum(chords / 2, 1))
 
 
 def _near_one(X: Any) -> tuple[Any, float]:

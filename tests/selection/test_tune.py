@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import hdbscan
 import numpy as np
@@ -177,6 +178,15 @@ def test_sparse_rows(metric, algorithm):
 def test_no_matrix_of_distances_is_held(metric, peak_bytes):
     X = make_blobs(3000, centers=30, cluster_std=0.01, center_box=(0.1, 1), random_state=0)[0]
     assert peak_bytes(tune, X, metric=metric, grid=SMALL, n_jobs=1) < len(X) ** 2  # an eighth
+
+
+@pytest.mark.parametrize("spread", [0.3, 3])
+def test_haversine_over_long_arcs(spread):
+    X = np.random.default_rng(0).uniform(-spread, spread, (400, 2)) * [0.5, 1]
+    for algorithm in "cut", "dbscan":
+        with warnings.catch_warnings(action="ignore"):  # there is no structure to find
+            found = tune(X, metric="haversine", algorithm=algorithm, grid={"min_samples": [4]})
+        assert adjusted_rand_score(found.labels_, rerun(found.best_calls_["sklearn"], X)) == 1
 
 
 def test_every_row_is_searched():
