@@ -9,7 +9,7 @@ from typing import Any
 
 
 class _Hold:
-    """The limit is the whole process's: the first call in sets it, and the last one out lifts it."""
+    """The limit is the whole process's: the first call in sets it, and the last out lifts it."""
 
     def __init__(self) -> None:
         self.lock = threading.Lock()

@@ -33,7 +33,7 @@ Team.check_in, Team.share = spoiling(Team.check_in), spoiling(Team.share)
 clean = rng.random((1200, {d})).astype("{dtype}")
 labels = rng.integers(3, size=len(clean))
 if "{form}" == "sparse":
-    clean = sparse.csr_array(clean * (clean > 0.99) + np.eye(*clean.shape)[rng.integers(9, size=1200)])
+    clean = sparse.csr_array(clean * (clean > 0.99))
 if "{metric}" == "precomputed":
     clean = cdist(clean, clean)
 spoiled = 0

@@ -50,6 +50,15 @@ cdef inline void sum_squares(
         add_squares(points + PANEL, count, panel + PANEL, d - 1, fused, out)
 
 
+cdef inline double point_gap(const double* x, const double* y, index d) noexcept nogil:
+    """One lane of `squared_distances`."""
+    cdef double total = 0
+    cdef index f
+    for f in range(0, d * PANEL, PANEL):
+        total += (x[f] - y[f]) * (x[f] - y[f])
+    return total
+
+
 cdef inline void box_distances(
     const double* low, const double* high, const double* lows, const double* highs, index d,
     vec* out,

@@ -87,3 +87,8 @@ cdef class Sphere(Coordinates):
         cdef vec series = splat(1.0 / 90) + chord * splat(0.015 if upper else 0)
         series = splat(1) + chord * (splat(1.0 / 12) + chord * series)
         return series * splat(1 / (SHRINK * SHRINK))
+
+    cdef inline vec most_value(self, vec gap) noexcept nogil:
+        # Twice a chord times the blur is at most e * gap + blur^2 / e, for any e.
+        gap = gap * splat(2 - SHRINK) + splat(2 * self.blur * self.blur / (1 - SHRINK))
+        return gap * self.stretch(gap, True)

@@ -3,12 +3,17 @@
 # gap to a nearest point, so that its sum stays in range.
 
 # These tolerances decide only the speed. Each is what one cell may add to the width of a sum.
-cdef double LEAF_TOLERANCE = 6e-4       # of a typical sum, when bounded for a whole leaf
-cdef double POINT_TOLERANCE = 2e-3      # or for each of its points
+cdef double LEAF_TOLERANCE = 1e-4       # of a typical sum, when bounded for a whole leaf
+cdef double POINT_TOLERANCE = 1e-3      # or for each of its points
 cdef double NARROWING_TOLERANCE = 1e-3  # of the present width
 cdef double FIRST_NARROWING = 5         # times that
 cdef double FINEST_TOLERANCE = 1e-13    # below this, narrowing goes all the way
 cdef double EXACT_TOLERANCE = 1e-17
+# The series for an arc is too long by 0.015 chord^6 at most. A leaf's least factor is below 1 by
+# chord^2 / 12 times an exponent of 1/2 or more, and that leaves a term short by less than this
+# multiple of its cube.
+cdef double CHORD_SERIES_ERROR = 120
+cdef double LEAST_CHORD_FACTOR = 0.995
 
 cdef enum:
     NARROWINGS = 6  # the last one leaves a single value
@@ -66,7 +71,7 @@ cdef class CoreBounds(Intervals):
                 self.tree.leaf[(2 * sample + 1) * panels // (2 * SAMPLED_LEAVES)], &sums
             )
             walk.sums = NULL
-            self.walk(ROOT, &walk)
+            self.walk(&walk)
             nodes += walk.nodes_seen
             masses += walk.masses
         return (self.tree.size - self.tree.twin_count) * tree_point_cost(
@@ -124,7 +129,7 @@ cdef class CoreBounds(Intervals):
         cdef int64_t bits = 0
         add_points(sums, self.tree, leaf, self.least_factor(1 / (sums.scale * sums.scale)))
         sum_masses(sums, True)
-        self.walk(ROOT, &walk)
+        self.walk(&walk)
         sum_masses(sums, False)
         # A place is rounded twice over the leaf's size. The rest is relative: the gap's sum and the
         # power, and then the total, whose error the root divides.
@@ -154,51 +159,69 @@ cdef class CoreBounds(Intervals):
         store(stretch, self.moments.sphere.stretch(splat(gap), True))
         return pow(stretch[0], -self.power.exponent)
 
-    cdef void walk(self, index node, Walk* walk) noexcept nogil:
-        cdef Shares shares
+    cdef inline void walk(self, Walk* walk) noexcept nogil:
+        cdef int whole_tree = 0
+        self.open_cells(&whole_tree, 1, walk)
+
+    cdef void open_cells(self, const int* cells, index count, Walk* walk) noexcept nogil:
+        """Deal with the children of up to 8 cells. Those of one need not wait for another's."""
+        cdef Shares[PANEL] shares
+        cdef int[PANEL] nodes
+        # Lanes are numbered through all the cells.
+        cdef int[PANEL * PANEL + PANEL] to_open, leaves, masses
+        cdef index open_count = 0, leaf_count = 0, mass_count = 0, i, cell
         cdef vec lower[PARTS]
         cdef vec upper[PARTS]
-        cdef vec width, zero = splat(0)
-        cdef unsigned wide = 0, as_mass = 0
-        cdef index cell
-        cdef int h
-        walk.nodes_seen += 1
-        self.moments.bound(walk.low, walk.high, node, walk.unit, &shares)
-        for h in range(PARTS):
-            lower[h], upper[h] = load(shares.lower + h * LANES), load(shares.upper + h * LANES)
+        cdef vec least, most, width, zero = splat(0)
+        cdef unsigned wide, as_mass
+        cdef int h, lane
+        walk.nodes_seen += count
+        set_panel(lower, 0)
+        for i in range(count):
+            nodes[i] = self.tree.cells[cells[i]].node
+            self.moments.bound(walk.low, walk.high, nodes[i], walk.unit, shares + i)
+            for h in range(PARTS):
+                lower[h] = vmax(load(shares[i].lower + h * LANES), lower[h])
         walk.floor = greater(walk.floor, lesser(panel_max(lower), LARGEST_SUM))
         cdef vec tolerance = splat(walk.share * walk.floor)
-        for h in range(PARTS):
-            width = vmin(upper[h] - lower[h], splat(INFINITY))
-            wide |= at_most(tolerance, width) << (h * LANES)
-            lower[h] = if_below(width, tolerance, lower[h], zero)
-            upper[h] = if_below(width, tolerance, upper[h], zero)
+        cdef double mass_tolerance = POINT_TOLERANCE * self.strictness * walk.floor
+        set_panel(lower, 0)
+        set_panel(upper, 0)
+        for i in range(count):
+            wide = 0
+            for h in range(PARTS):
+                least, most = load(shares[i].lower + h * LANES), load(shares[i].upper + h * LANES)
+                width = vmin(most - least, splat(INFINITY))
+                wide |= at_most(tolerance, width) << (h * LANES)
+                lower[h] = lower[h] + if_below(width, tolerance, least, zero)
+                upper[h] = upper[h] + if_below(width, tolerance, most, zero)
+            wide &= self.tree.nodes[nodes[i]].used
+            as_mass = wide & lanes_at_most(shares[i].width, mass_tolerance if walk.slot < 0 else -1)
+            mass_count += list_bits(as_mass, i * PANEL, masses + mass_count)
+            wide ^= as_mass
+            open_count += list_bits(
+                wide & self.tree.nodes[nodes[i]].split, nodes[i] * PANEL, to_open + open_count
+            )
+            leaf_count += list_bits(
+                wide & ~self.tree.nodes[nodes[i]].split, i * PANEL, leaves + leaf_count
+            )
         walk.lower += panel_sum(lower)
         walk.upper += panel_sum(upper)
-        wide &= self.tree.nodes[node].used
-        if walk.slot < 0:
-            as_mass = wide & lanes_at_most(
-                shares.width, POINT_TOLERANCE * self.strictness * walk.floor
+        walk.masses += mass_count
+        for h in range(mass_count if walk.sums else 0):
+            i, lane = masses[h] >> 3, masses[h] & (PANEL - 1)
+            add_cell(
+                walk.sums, self.moments, nodes[i] * PANEL + lane, shares[i].least_weight[lane],
+                shares[i].most_weight[lane],
             )
-            wide ^= as_mass
-        while as_mass:
-            h = lowest_bit(as_mass)
-            as_mass &= as_mass - 1
-            walk.masses += 1
-            if walk.sums:
-                add_cell(
-                    walk.sums, self.moments, node * PANEL + h, shares.least_weight[h],
-                    shares.most_weight[h],
-                )
         self.make_room(walk)
-        while wide:
-            h = lowest_bit(wide)
-            wide &= wide - 1
-            cell = node * PANEL + h
-            if self.tree.cells[cell].node:
-                self.walk(self.tree.cells[cell].node, walk)
-            elif cell != walk.own_leaf:
-                self.open_leaf(cell, shares.least_factor[h], walk)
+        for h in range(leaf_count):
+            i, lane = leaves[h] >> 3, leaves[h] & (PANEL - 1)
+            cell = nodes[i] * PANEL + lane
+            if cell != walk.own_leaf:
+                self.open_leaf(cell, shares[i].least_factor[lane], walk)
+        for i in range(0, open_count, PANEL):
+            self.open_cells(to_open + i, min(PANEL, open_count - i), walk)
 
     cdef inline void make_room(self, Walk* walk) noexcept nogil:
         if walk.sums and walk.sums.masses >= MASSES:
@@ -206,16 +229,23 @@ cdef class CoreBounds(Intervals):
 
     cdef inline void open_leaf(self, index leaf, double least_factor, Walk* walk) noexcept nogil:
         cdef double total
+        cdef bint by_chord
         walk.masses += self.tree.cells[leaf].stop - self.tree.cells[leaf].start
         if walk.sums:
             add_points(walk.sums, self.tree, leaf, least_factor)
             self.make_room(walk)
         elif walk.slot >= 0:
-            total = self.leaf_total(leaf, walk.slot, walk.unit)
+            # Short arcs follow from their chords, but for an error that only the last walk minds.
+            by_chord = self.points.curved and walk.share > EXACT_TOLERANCE and (
+                least_factor > LEAST_CHORD_FACTOR
+            )
+            total = self.leaf_total(leaf, walk.slot, walk.unit, by_chord)
             walk.lower += total
-            walk.upper += total
+            walk.upper += total * (1 + by_chord * CHORD_SERIES_ERROR * (1 - least_factor) ** 3)
 
-    cdef inline double leaf_total(self, index leaf, index slot, double unit) noexcept nogil:
+    cdef inline double leaf_total(
+        self, index leaf, index slot, double unit, bint by_chord
+    ) noexcept nogil:
         """What a leaf adds to one point's sum, in float64."""
         cdef index j
         cdef vec terms[PARTS]
@@ -224,7 +254,12 @@ cdef class CoreBounds(Intervals):
         cdef int h
         set_panel(totals, 0)
         for j in range(self.tree.cells[leaf].start, self.tree.cells[leaf].stop, PANEL):
-            self.panel_values(slot, j, terms)
+            if by_chord:
+                squared_distances(self.tree.point(slot), 1, self.tree.point(j), 3, terms)
+                for h in range(PARTS):
+                    terms[h] = terms[h] * self.moments.sphere.stretch(terms[h], True)
+            else:
+                self.panel_values(slot, j, terms)
             for h in range(PARTS):
                 terms[h] = if_below(zero, terms[h], splat(unit) / terms[h], zero)
             raise_whole(terms, PARTS, self.power)
@@ -288,7 +323,7 @@ cdef class CoreBounds(Intervals):
             self.tree.point(slot), self.tree.point(slot), -1, unit,
             EXACT_TOLERANCE if last else share, floor, 0, 0, 0, 0, NULL, slot,
         )
-        self.walk(ROOT, &walk)
+        self.walk(&walk)
         if last:
             # As the dense engine finishes a sum, so that two points that are all to each other tie.
             self.fix(slot, self.cores.from_sum(sqrt(unit) if self.points.rooted else unit, walk.lower))

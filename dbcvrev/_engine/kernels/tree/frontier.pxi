@@ -14,9 +14,8 @@ cdef class Frontier:
     cdef int* first       # the slot that is due next
     cdef double* radius   # the largest core distance among the unsettled points; -1 if none
     cdef double* asleep   # up to this level, no point of the leaf matters to an unsettled one
-    # The result of `clearance`
-    cdef double clear
-    cdef int obstacle
+    cdef uint8_t* open_panels  # a bit for each panel of the leaf that has an unsettled point
+    cdef uint8_t* changed      # by node
 
     def __cinit__(self, CoreBounds bounds):
         self.bounds, self.tree = bounds, bounds.tree
@@ -27,6 +26,7 @@ cdef class Frontier:
         self.rank = arena.filled(slots, 0) if density_ties else NULL
         self.cell_due, self.first = arena.filled(cells, INFINITY), arena.ints(cells)
         self.radius, self.asleep = arena.filled(cells, -1), arena.filled(cells, 0)
+        self.open_panels, self.changed = <uint8_t*>arena.zeros(cells), <uint8_t*>arena.zeros(cells)
         for i in range(0, slots, PANEL):
             if self.tree.cells[self.tree.leaf[i // PANEL]].start == i:
                 self.survey_leaf(self.tree.leaf[i // PANEL])
@@ -39,29 +39,33 @@ cdef class Frontier:
         return wins_tie(order, self.tree.member[a], self.tree.member[b])
 
     cdef void survey_leaf(self, index leaf) noexcept nogil:
-        cdef index start = self.tree.cells[leaf].start, stop = self.tree.cells[leaf].stop, j, k
+        """Goes over as many panels as any leaf has, since a loop that varies is mispredicted."""
+        cdef index start = self.tree.cells[leaf].start, j, k
+        cdef index last = (self.tree.cells[leaf].stop - 1) & -PANEL
         cdef vec radius[PARTS]
         cdef vec least[PARTS]
-        cdef vec core
+        cdef vec ceiling
         cdef uint64_t tied = 0
+        cdef unsigned open_panels = 0
         cdef int h, first
         set_panel(radius, -1)
         set_panel(least, INFINITY)
-        for j in range(start, stop, PANEL):
+        for j in range(0, LEAF_SIZE, PANEL):
             for h in range(PARTS):
-                k = j + h * LANES
-                least[h] = vmin(least[h], load(self.due + k))
-                core = vmin(load(self.bounds.high + k), load(self.ceiling + k))
-                radius[h] = vmax(radius[h], core)
+                k = min(start + j, last) + h * LANES
+                least[h], ceiling = vmin(least[h], load(self.due + k)), load(self.ceiling + k)
+                radius[h] = vmax(radius[h], if_below(ceiling, splat(0), ceiling, load(self.bounds.high + k)))
+                open_panels |= (at_most(splat(0), ceiling) != 0) << (j // PANEL)
         cdef double due = panel_min(least)
         self.radius[leaf], self.cell_due[leaf] = panel_max(radius), greater(due, self.asleep[leaf])
-        if due == INFINITY:
-            return
-        for j in range(start, stop, PANEL):
-            tied |= <uint64_t>lanes_at_most(self.due + j, due) << (j - start)
+        self.open_panels[leaf] = open_panels & ((2 << (last - start) // PANEL) - 1)
+        for j in range(0, LEAF_SIZE, PANEL):
+            tied |= <uint64_t>lanes_at_most(self.due + min(start + j, last), due) << j
+        tied &= <uint64_t>-1 >> (64 - PANEL - (last - start))
         first = start + lowest_bit(tied)
         tied &= tied - 1
-        while tied and self.rank:  # else the earliest slot is the earliest row
+        # Without ranks, the earliest slot is the earliest row.
+        while self.rank != NULL and tied != 0 and due < INFINITY:
             if self.goes_first(start + lowest_bit(tied), first):
                 first = start + lowest_bit(tied)
             tied &= tied - 1
@@ -91,69 +95,15 @@ cdef class Frontier:
             self.survey_node(cell // PANEL)
             cell = self.tree.nodes[cell // PANEL].cell
 
-    cdef inline unsigned within_reach(
-        self, index node, const vec* distances, double horizon
-    ) noexcept nogil:
-        """The children that may have an unsettled point within the horizon or its own radius."""
-        cdef unsigned mask = 0
-        cdef vec radius
-        cdef int h
-        for h in range(PARTS):
-            radius = load(self.radius + node * PANEL + h * LANES)
-            mask |= (
-                at_most(distances[h], vmax(radius, splat(horizon))) & at_most(splat(0), radius)
-            ) << (h * LANES)
-        return mask
+    cdef inline void note_change(self, index leaf) noexcept nogil:
+        self.survey_leaf(leaf)
+        self.changed[leaf // PANEL] = True
 
-    cdef inline double clearance(
-        self, const double* low, const double* high, double enough
-    ) noexcept nogil:
-        """The least value from a box to an unsettled point, or 0 if the box may be within
-        such a point's core distance. Any value up to `enough` ends the search.
-        """
-        self.clear = INFINITY
-        self.search(ROOT, low, high, self.bounds.points.widest_gap(enough))
-        return self.bounds.points.least_value(self.clear)
-
-    cdef void search(
-        self, index node, const double* low, const double* high, double enough
-    ) noexcept nogil:
-        cdef vec vectors[PARTS]
-        cdef double[PANEL] distances
-        cdef index cell
-        cdef int lane
-        self.tree.child_distances(node, low, high, vectors)
-        cdef unsigned mask = self.within_reach(node, vectors, self.clear)
-        store_block(vectors, 1, False, distances, 0)
-        while mask and self.clear > enough:
-            lane = nearest_lane(distances, mask)
-            mask ^= 1 << lane
-            cell = node * PANEL + lane
-            if distances[lane] > greater(self.clear, self.radius[cell]):
-                continue
-            if self.tree.cells[cell].node:
-                self.search(self.tree.cells[cell].node, low, high, enough)
-            else:
-                self.search_leaf(cell, low, high, enough)
-
-    cdef inline void search_leaf(
-        self, index leaf, const double* low, const double* high, double enough
-    ) noexcept nogil:
-        cdef index start = self.tree.cells[leaf].start, j, k
-        cdef vec distances[PARTS]
-        cdef vec least[PARTS]
-        cdef vec zero = splat(0), value
-        cdef uint64_t close = 0
-        cdef int h
-        set_panel(least, self.clear)
-        for j in range(start, self.tree.cells[leaf].stop, PANEL):
-            box_distances(low, high, self.tree.point(j), self.tree.point(j), self.tree.d, distances)
-            for h in range(PARTS):
-                k = j + h * LANES
-                value = if_below(load(self.bounds.high + k), distances[h], distances[h], zero)
-                value = if_below(load(self.ceiling + k), zero, splat(INFINITY), value)
-                least[h] = vmin(least[h], value)
-                close |= <uint64_t>at_most(value, splat(enough)) << (k - start)
-        self.clear = panel_min(least)
-        if close:
-            self.obstacle = start + lowest_bit(close)
+    cdef inline void carry_up(self, const int* cells, index count) noexcept nogil:
+        """Carry the noted changes through these cells, which hold them and list parents first."""
+        cdef index node, i
+        for i in range(count - 1, -1, -1):
+            node = self.tree.cells[cells[i]].node
+            if self.changed[node]:
+                self.survey_node(node)
+                self.changed[node], self.changed[cells[i] // PANEL] = False, True

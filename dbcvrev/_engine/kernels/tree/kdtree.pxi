@@ -16,7 +16,8 @@ cdef struct Cell:
 
 cdef struct Node:
     int cell
-    unsigned used  # a bit for each lane that holds a child
+    uint8_t used   # a bit for each lane that holds a child,
+    uint8_t split  # and for each child that is no leaf
 
 
 cdef struct Part:
@@ -87,7 +88,7 @@ cdef class KDTree:
         self.nodes = <Node*>self.arena.take(most_nodes * sizeof(Node))
         self.cells = <Cell*>self.arena.take(most_nodes * PANEL * sizeof(Cell))
         self.node_count, self.slot_count, self.twin_count = ROOT, 0, 0
-        self.nodes[0] = Node(0, 1)
+        self.nodes[0] = Node(0, 1, 1)
         self.split(0, Part(0, n, 0, False), pulse)
 
         self.points = self.arena.doubles(self.slot_count * d)
@@ -122,9 +123,10 @@ cdef class KDTree:
                 for k in range(largest + 1, count):
                     parts[k] = parts[k + 1]
         self.cells[cell].node = node
-        self.nodes[node] = Node(cell, (1 << count) - 1)
+        self.nodes[node] = Node(cell, (1 << count) - 1, 0)
         for k in range(count):
             if self.excess(parts[k]) > 0:
+                self.nodes[node].split |= 1 << k
                 self.split(node * PANEL + k, parts[k], pulse)
             else:
                 # Until it is packed, a leaf names its place in the buffers.

@@ -6,7 +6,7 @@
 cdef enum:
     MOST_TREE_FEATURES = UNFUSED_FEATURES  # so that the tree's gaps are the dense engine's
     MASSES = 128                           # are gathered, then summed
-    MASS_ROOM = MASSES + LEAF_SIZE + PANEL
+    MASS_ROOM = MASSES + PANEL * PANEL + PANEL
 
 
 cdef struct LeafSums:

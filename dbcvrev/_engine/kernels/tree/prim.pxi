@@ -6,7 +6,9 @@
 # unless two distances tie, so it is never put in order.
 
 # A leaf's horizon, in typical core distances.
-cdef double HORIZON = 1.5
+cdef double HORIZON = 1
+# How much farther than it must a point or a leaf looks, so that it is due again less soon.
+cdef double SIGHT = 1.5
 
 
 @cython.final
@@ -14,11 +16,17 @@ cdef class TreePrim(IntervalPrim):
     cdef KDTree tree
     cdef CoreBounds walks
     cdef Frontier frontier
-    cdef int* obstacle  # by leaf: the unsettled point that last kept it awake
+    cdef Lookout lookout
+    cdef int looker        # the point whose edges the lookout holds, or -1
+    cdef double horizon    # and up to which value
+    # By leaf
+    cdef int* obstacle     # the unsettled point that last kept it awake
+    cdef double* slept_to  # the highest level up to which it has slept
 
     def __init__(self, *_):
         self.bounds = self.walks = CoreBounds(self.cores, self.arena)
         self.tree, self.frontier = self.walks.tree, Frontier(self.walks)
+        self.lookout = Lookout(self.frontier)
         self.step_cost = 250 * self.cores.points.d ** 2
 
     cdef int prepare(self, const index* rows, double rival_cost) except -1 nogil:
@@ -32,13 +40,16 @@ cdef class TreePrim(IntervalPrim):
         self.start()
         self.frontier.start(self.density_ties, self.ceiling, self.arena)
         self.obstacle = <int*>memset(self.arena.ints(cells), -1, cells * sizeof(int))
+        self.slept_to, self.looker = self.arena.filled(cells, -1), -1
+        self.lookout.start(self.arena)
         return True
 
     cdef int next_due(self, double* level) except -2 nogil:
         level[0] = self.frontier.cell_due[0]
         return self.frontier.first[0]
 
-    cdef inline double value(self, int p, int w, double gap) noexcept nogil:
+    cdef inline double value(self, int p, int w) noexcept nogil:
+        cdef double gap = point_gap(self.tree.point(p), self.tree.point(w), self.tree.d)
         return self.cores.points.value(gap, self.tree.member[p], self.tree.member[w])
 
     cdef inline int leaf_of(self, int p) noexcept nogil:
@@ -52,37 +63,49 @@ cdef class TreePrim(IntervalPrim):
     cdef int review(self, int p, double level) except -1 nogil:
         cdef int leaf = self.leaf_of(p)
         cdef Point* point = self.points + p
-        cdef const double* place = self.tree.point(p)
-        cdef double clear, horizon
         if self.frontier.radius[leaf] < 0 and self.review_leaf(leaf, level):
             pass
         elif point.state >= PLACED:
-            clear = just_below(self.frontier.clearance(place, place, level))
-            if clear > level:
-                self.frontier.due[p] = clear
-            else:
-                horizon = sqrt(level) + sqrt(HORIZON * self.walks.typical[leaf])
-                if clear < 0:  # an edge that was offered long ago is in the way, so do not creep
-                    horizon += sqrt(level) / 2
-                self.offer_within(p, horizon * horizon * (1 + ROUNDING) + DBL_MIN)
-                return True
+            self.look(p, level)
+            return self.offer_found(p)
         elif self.frontier.due[p] < self.bounds.least(point.key) or (
             self.density_ties and self.frontier.rank[p] < self.bounds.low[p]
         ):
             self.enqueue(p)
-        elif point.state == SETTLED and self.frontier.radius[leaf] < 0:
-            # With an unsettled point in its own leaf, it could seldom be dropped.
-            clear = self.frontier.clearance(place, place, self.bounds.low[p])
-            if clear <= self.bounds.low[p]:
-                return False
-            if clear > self.bounds.high[p]:
-                point.state, self.frontier.due[p] = DROPPED, just_below(clear)
-            else:
-                self.bounds.narrow(p)
-                self.enqueue(p)
+        elif point.state == SETTLED:
+            return self.review_settled(p)
         else:
             return False
         self.frontier.update(leaf)
+        return True
+
+    cdef inline int review_settled(self, int p) except -1 nogil:
+        """Drop the point if each of its edges that matters weighs a plain distance."""
+        cdef bint in_doubt = False
+        cdef unsigned lanes
+        cdef double value
+        cdef index i
+        cdef int w
+        self.look(p, self.bounds.high[p])
+        for i in range(self.lookout.hit_count):
+            if self.lookout.hits[i].settled:
+                return False
+        for i in range(self.lookout.hit_count):
+            lanes = self.lookout.hits[i].others
+            while lanes:
+                w = self.lookout.hits[i].first + lowest_bit(lanes)
+                lanes &= lanes - 1
+                value = self.value(p, w)
+                if value <= greater(self.bounds.low[p], self.bounds.high[w]):
+                    return False
+                in_doubt |= value <= self.bounds.high[p]
+        if not in_doubt:
+            self.points[p].state = DROPPED
+            return self.offer_found(p)
+        if self.slept_to[self.leaf_of(p)] < self.bounds.low[p]:
+            return False
+        # Its turn may have passed while it slept, and then it is too late to place it.
+        self.bounds.narrow(p)
         return True
 
     cdef inline bint review_leaf(self, int leaf, double level) noexcept nogil:
@@ -91,13 +114,17 @@ cdef class TreePrim(IntervalPrim):
         cdef int obstacle = self.obstacle[leaf]
         if obstacle >= 0 and self.ceiling[obstacle] >= 0:
             return False
-        cdef double clear = self.frontier.clearance(
-            self.tree.low(leaf), self.tree.high(leaf), level * (1 + ROUNDING)
-        )
-        if clear > level * (1 + ROUNDING) and just_below(clear) > level:
-            self.frontier.asleep[leaf] = just_below(clear)
+        cdef double horizon = self.cores.points.widest_gap(level * (1 + ROUNDING))
+        self.lookout.from_leaf(leaf, horizon, lesser(horizon * SIGHT, DBL_MAX))
+        self.looker = -1
+        cdef double clear = just_below(self.cores.points.least_value(self.lookout.beyond))
+        cdef Hit hit = self.lookout.hits[0]
+        if self.lookout.hit_count:
+            self.obstacle[leaf] = hit.first + lowest_bit(hit.settled | hit.others)
+        elif clear > greater(level, 0):
+            self.frontier.asleep[leaf] = self.slept_to[leaf] = clear
             return True
-        self.frontier.asleep[leaf], self.obstacle[leaf] = 0, self.frontier.obstacle
+        self.frontier.asleep[leaf] = 0
         return was_asleep
 
     cdef int find_rival(self, int p) except -2 nogil:
@@ -145,56 +172,46 @@ cdef class TreePrim(IntervalPrim):
         return IntervalPrim.tell_apart(self, p, rival)
 
     cdef int offer_edges(self, int p) except -1 nogil:
-        return self.offer_within(
-            p, greater(self.bounds.high[p], HORIZON * self.walks.typical[self.leaf_of(p)])
+        if self.looker != p:
+            self.look(p, self.bounds.high[p])
+        return self.offer_found(p)
+
+    cdef inline void look(self, int p, double level) noexcept nogil:
+        """Find the point's edges up to somewhat above this level."""
+        cdef double typical = self.walks.typical[self.leaf_of(p)]
+        self.horizon = greater(level * (1 + ROUNDING) + DBL_MIN, HORIZON * typical)
+        cdef double gap = lesser(self.cores.points.widest_gap(self.horizon), DBL_MAX)
+        self.lookout.from_point(p, gap, lesser(gap * SIGHT, DBL_MAX))
+        self.looker = p
+
+    cdef int offer_found(self, int p) except -1 nogil:
+        cdef int leaf, w
+        cdef unsigned lanes
+        cdef index i
+        cdef Hit hit
+        self.looker = -1
+        for i in range(self.lookout.hit_count):
+            hit = self.lookout.hits[i]
+            lanes = hit.settled
+            while lanes:
+                w = hit.first + lowest_bit(lanes)
+                lanes &= lanes - 1
+                self.settle(p, w)
+                self.enqueue(w)
+            lanes = hit.others
+            while lanes:
+                w = hit.first + lowest_bit(lanes)
+                lanes &= lanes - 1
+                if self.offer(p, w, self.value(p, w)):
+                    self.enqueue(w)
+        for i in range(self.lookout.hit_count):
+            leaf = self.leaf_of(self.lookout.hits[i].first)
+            if i == 0 or leaf != self.leaf_of(self.lookout.hits[i - 1].first):
+                self.frontier.note_change(leaf)
+        if self.lookout.hit_count:
+            self.frontier.carry_up(self.lookout.cells, self.lookout.cell_count)
+        self.frontier.due[p] = greater(
+            self.horizon, just_below(self.cores.points.least_value(self.lookout.beyond))
         )
-
-    cdef inline int offer_within(self, int p, double horizon) except -1 nogil:
-        self.frontier.due[p] = horizon
-        self.offer_below(ROOT, p, self.cores.points.widest_gap(horizon))
         self.frontier.update(self.leaf_of(p))
-        return 0
-
-    cdef int offer_below(self, index node, int p, double horizon) except -1 nogil:
-        cdef const double* place = self.tree.point(p)
-        cdef vec distances[PARTS]
-        cdef bint changed = False
-        cdef index cell
-        self.tree.child_distances(node, place, place, distances)
-        cdef unsigned cells = self.frontier.within_reach(node, distances, horizon)
-        while cells:
-            cell = node * PANEL + lowest_bit(cells)
-            cells &= cells - 1
-            if self.tree.cells[cell].node:
-                changed |= self.offer_below(self.tree.cells[cell].node, p, horizon)
-            else:
-                changed |= self.offer_to_leaf(cell, p, horizon)
-        if changed:
-            self.frontier.survey_node(node)
-        return changed
-
-    cdef inline int offer_to_leaf(self, index leaf, int p, double horizon) except -1 nogil:
-        cdef index start = self.tree.cells[leaf].start, j, k
-        cdef double[LEAF_SIZE + PANEL] distance
-        cdef vec distances[PARTS]
-        cdef vec own_core = splat(0 if self.cores.points.curved else self.bounds.low[p])
-        cdef uint64_t takers = 0
-        cdef int h
-        for j in range(start, self.tree.cells[leaf].stop, PANEL):
-            squared_distances(self.tree.point(p), 1, self.tree.point(j), self.tree.d, distances)
-            for h in range(PARTS):
-                k = j + h * LANES
-                store(distance + k - start, distances[h])
-                takers |= <uint64_t>(
-                    at_most(distances[h], vmax(load(self.bounds.high + k), splat(horizon)))
-                    & at_most(vmax(distances[h], own_core), load(self.ceiling + k))
-                ) << (k - start)
-        if not takers:
-            return False
-        while takers:
-            k = lowest_bit(takers)
-            takers &= takers - 1
-            if self.offer(p, start + k, self.value(p, start + k, distance[k])):
-                self.enqueue(start + k)
-        self.frontier.survey_leaf(leaf)
         return True

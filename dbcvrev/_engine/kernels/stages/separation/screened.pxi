@@ -121,6 +121,9 @@ cdef class ScreenedSeparation(Separation):
         cdef Kept first, second
         self.keep(&first, a, b, best, arena)
         self.keep(&second, b, a, best, arena)
+        if best == INFINITY and a != b:  # the two that face each other make a good start
+            self.try_pair(foremost(&first), foremost(&second), 0, products.exact)
+            best = greater(self.worst_best(a), self.worst_best(b))
         cdef double squares = self.gram[a, a] + self.gram[b, b]
         cdef double limit = sqrt(
             (squares * (1 + ROUNDING) - 2 * self.gram[a, b] + UNDERFLOW)
@@ -202,7 +205,7 @@ cdef class ScreenedSeparation(Separation):
     cdef inline int try_pair(self, int a, int b, float bound, ExactPairs exact) except -1 nogil:
         cdef double best = greater(self.best[self.cluster[a]], self.best[self.cluster[b]])
         cdef double reach = greater(self.core[a], self.core[b])
-        if reach > best or self.rounded.lower_value(bound) > self.rounded.points.to_value(best):
+        if self.cluster[a] == self.cluster[b] or reach > best or self.rounded.lower_value(bound) > self.rounded.points.to_value(best):
             return False
         reach = greater(reach, exact.distance(a, b))
         with gil:  # guards `closest`, to which the order of the pairs does not matter
@@ -216,6 +219,13 @@ cdef class ScreenedSeparation(Separation):
         if reach <= self.best[c]:
             keep_closer(self.closest + c, reach, own, other)
             self.best[c] = reach
+
+
+cdef inline int foremost(const Kept* kept) noexcept nogil:
+    cdef index i = 0
+    while i + 1 < kept.count and kept.ahead[i] != kept.front:
+        i += 1
+    return kept.members[i]
 
 
 cdef inline void narrow_to(Kept* kept, double least) noexcept nogil:
