@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import click
 
 from .. import __version__, disco_score
-from .._explain.report import DBCVReport, dbcv_report, printable
+from .._explain.report import DBCVReport, dbcv_report
+from .._explain.text import printable
 from . import options as shared
 from . import output
 from .tune import tune

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .. import entropy_score, purity_score
-from .._explain.report import DBCVReport, printable
+from .._explain.report import DBCVReport
+from .._explain.text import printable
 from .._input.arrays import is_missing
 
 if TYPE_CHECKING:

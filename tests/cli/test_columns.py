@@ -179,7 +179,7 @@ def test_a_named_row_index_is_no_feature(blobs, save, cli):
 
 
 def test_a_repeated_header_is_named(blobs, save, cli):
-    assert "line 62 repeats the header" in cli.error("score", save(blobs.lines * 2))
+    assert "(line 62)" in cli.error("score", save(blobs.lines * 2))
 
 
 @pytest.mark.parametrize(

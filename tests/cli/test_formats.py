@@ -5,6 +5,7 @@ import csv
 import gzip
 import json
 import lzma
+import re
 import zipfile
 from decimal import Decimal
 from pathlib import Path
@@ -63,10 +64,10 @@ def test_compressed(pack, blobs, save, cli):
     assert cli.error("score", "cut").startswith("Error: cut: ")
 
 
-def test_a_zip_archive_of_one_table(blobs, save, cli):
+def test_a_zip_archive_is_refused(blobs, save, cli):
     with zipfile.ZipFile("t.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.write(save(blobs.lines))
-    assert cli.json("score", "t.zip")["score"] == blobs.score
+    assert "not read" in cli.error("score", "t.zip")
 
 
 def test_unpacking_has_a_limit(cli, monkeypatch):
@@ -76,14 +77,14 @@ def test_unpacking_has_a_limit(cli, monkeypatch):
 
 
 def test_json_lines_name_a_bad_line(save, cli):
-    assert "line 4 is not" in cli.error("score", save(["# a note", '{"x": 1}', "", '{"x": }']))
+    assert "line 3 " in cli.error("score", save(['{"x": 1}', "", '{"x": }']))
 
 
 def test_workbooks(frame, cli):
     frame = frame.round(6)
     expected = dbcv_score(frame[["x", "y"]], frame.label)
     with pd.ExcelWriter("t.xlsx") as book:
-        pd.Series(["Notes", "Measured in May"]).to_excel(book, sheet_name="Notes", index=False)
+        pd.DataFrame().to_excel(book, sheet_name="Empty")
         frame.to_excel(book, index=False, startrow=2, startcol=1)
     assert cli.json("score", "t.xlsx")["score"] == expected
     with pd.ExcelWriter("two.xlsx") as book:
@@ -111,7 +112,7 @@ def test_a_column_of_vectors(store, blobs, cli):
     frame.at[7, "embedding"] = None  # noise
     assert cli.json("score", store(frame))["score"] == blobs.score
     frame.at[8, "embedding"] = [1.0]
-    assert "row 9" in cli.error("score", store(frame))
+    assert re.search("row 8 has 1 .* count from 0", cli.error("score", store(frame)))
 
 
 def test_booleans(store, frame, blobs, cli):
@@ -120,6 +121,8 @@ def test_booleans(store, frame, blobs, cli):
     expected = dbcv_score(X, blobs.labels, metric="jaccard")
     assert cli.json("score", name, "--metric", "jaccard")["score"] == expected
     assert "true and false" in cli.error("score", name)
+    gappy = frame.assign(kept=pd.Series([None, *X[1:, 0].tolist()], dtype=object))
+    assert "true and false" in cli.error("score", store(gappy))
 
 
 @pytest.mark.parametrize("has_gap", [False, True])

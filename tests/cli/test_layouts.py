@@ -75,6 +75,7 @@ def test_dialects(change, header, blobs, save, tmp_path):
         ["X,Y,Label"],
         [" x , y , ClusterID "],
         ["# x,y,label"],
+        ["# x,y,label", ""],
         ["Run,May", "# x,y,label"],
         ["0,1,label"],
         ["x,y,label,"],
@@ -85,7 +86,8 @@ def test_dialects(change, header, blobs, save, tmp_path):
     ],
 )
 def test_headers(top, blobs, save, cli):
-    assert cli.json("score", save([*top, *blobs.rows]))["score"] == blobs.score
+    result = cli.json("score", save([*top, *blobs.rows]))
+    assert (result["score"], result["labels"] == "3") == (blobs.score, False)
 
 
 def test_numpy_savetxt(blobs, cli):
@@ -237,9 +239,9 @@ def test_files_that_are_no_table(save, cli):
     np.save("cube.npy", np.zeros((2, 2, 2)))
     np.savez("t.npz", np.zeros(2))
     for name, cause in {
-        "objects.npy": "not a whole .npy file",
+        "objects.npy": "Python objects",
         "cube.npy": "shape (2, 2, 2)",
-        "t.npz": "zip archive",
+        "t.npz": "not read",
         "absent.csv": "No such file",
         ".": "directory",
         save([], "empty.csv"): "no rows",
@@ -273,7 +275,7 @@ def test_quotes_in_labels(names, blobs, save, cli):
 
 def test_an_unclosed_quote_in_a_title(blobs, save, cli):
     name = save(['"Cells', *blobs.lines])
-    assert "line 1 has an unclosed quote" in cli.error("score", name)
+    assert "the first has an unclosed quote" in cli.error("score", name)
     assert cli.json("score", name, "--skip", 1)["score"] == blobs.score
 
 
@@ -308,7 +310,9 @@ def test_a_title_as_wide_as_the_table(title, order, blobs, save, cli):
     assert cli.json("score", name, *flags)["score"] == expected
 
 
-@pytest.mark.parametrize("ids", [[f"#{at}" for at in range(60)], ["#a", *"b" * 58, "%c"]])
+@pytest.mark.parametrize(
+    "ids", [[f"#{at}" for at in range(60)], ["#a", *"b" * 58, "%c"], ["# a", *"b" * 58, "% c"]]
+)
 def test_rows_that_start_like_comments(ids, blobs, save, cli):
     name = save(["name,x,y,label", *map("{},{}".format, ids, blobs.rows)])
     assert cli.json("score", name, "--columns", "x,y")["score"] == blobs.score

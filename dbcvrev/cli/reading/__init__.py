@@ -1,9 +1,9 @@
 """From a file to features and labels.
 
-`formats` opens a file as a `table.Table`, through one library call for each format; for text,
-`layout` first settles that call's arguments. `columns` gives each column its role, `pairing`
-matches a file of labels to the rows, and `dataset` puts these together. Whatever could be read in
-two ways is a ValueError that names the flag that settles it.
+`formats` opens any file as a `table.Table` with one library call, whose arguments, for `text`,
+`layout` settles. `columns` gives each column its role, `labels` reads the labels and pairs them
+with the rows, and `dataset` runs these steps. What could be read in two ways is a ValueError that
+names the flag that settles it.
 """
 
 from .dataset import read_points

@@ -1,63 +1,65 @@
 """A column of labels as the library takes them."""
 
+import re
 import shlex
+import unicodedata
 from collections.abc import Sequence
 from typing import NoReturn
 
 import numpy as np
-import pandas as pd
 
 from ..._input.noise import is_negative, looks_like_noise
-from .cells import VECTOR, is_missing, is_number, spelling, whole
-from .table import Table, as_text
+from .cells import MISSING, is_number, is_vector, whole
+from .table import Table
 
-_AS_TYPED = "--text-labels takes every label as typed"
 _SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average"}
 
 
+def spelling(cell: str) -> str:
+    """One spelling for what looks the same: 1 and 1.0, and kinds of space, accent and minus."""
+    text = " ".join(unicodedata.normalize("NFC", cell).replace("\N{MINUS SIGN}", "-").split())
+    text = re.sub(r"""^(['"])(.+)\1$""", r"\2", text)  # quotes that the parser took for text
+    number = whole(text)
+    return text if number is None or re.match(r"[+-]?0\d", text) else str(number)
+
+
 def parse_labels(
-    table: Table, column: int, noise: Sequence[str], as_typed: bool, is_truth: bool = False
+    table: Table, column: int, noise: Sequence[str], as_typed: bool, is_truth: bool
 ) -> np.ndarray:
     """Whole numbers if all the labels are, else text. `noise` holds the noise labels given."""
-    if VECTOR.fullmatch(table.sample[column][0]):
+    if is_vector(table.sample[column][0]):
         table.refuse_cell(0, column, "this is no label; choose the column with --labels")
-    codes, distinct = pd.factorize(table.frame.iloc[:, column], use_na_sentinel=False)
-    texts = [as_text(value).strip() for value in distinct.tolist()]
+    codes, texts = table.texts(column)
 
     def refuse(code: int, problem: str) -> NoReturn:
-        table.refuse_cell(int((codes == code).argmax()), column, problem)
+        advice = "; --text-labels takes every label as typed" * bool(texts[code])
+        table.refuse_cell(int((codes == code).argmax()), column, problem + advice)
 
     if "" in texts and "" not in noise:
         refuse(texts.index(""), "the cell is empty; if that means noise, pass --noise-label ''")
     if as_typed:
         return np.array(texts, object)[codes]
-
     texts = list(map(spelling, texts))
+    numbers, counts = list(map(whole, texts)), np.bincount(codes)
+    words = [at for at, text in enumerate(texts) if numbers[at] is None and text not in noise]
     # A noise label that names no row may be a slip, so it settles no doubt.
     is_settled = is_truth or any(label in texts or is_negative(label) for label in noise)
+    for at in words:
+        text = texts[at]
+        is_missing = text in MISSING or re.fullmatch(r"(?i:na|nan|null|none)|#[A-Z/0]+[!?]", text)
+        if is_missing or (looks_like_noise(text) and not is_settled):
+            refuse(at, f"if the label {text!r} means noise, pass --noise-label {shlex.quote(text)}")
+        if is_number(text):
+            refuse(at, f"the label {text!r} is not a whole number; is --labels right?")
+        if text.lower() in _SUMMARY_ROWS and counts[at] == 1 and codes[-1] == at:
+            refuse(at, f"{text!r} looks like a summary row, for --skip-footer")
     spelled: dict[int | str, str] = {label.casefold(): label for label in noise}
-    numbers = list(map(whole, texts))
-    for code, (text, number) in enumerate(zip(texts, numbers, strict=True)):
-        if number is None and text not in noise:
-            if is_missing(text) or (looks_like_noise(text) and not is_settled):
-                flag = f"--noise-label {shlex.quote(text)}"
-                refuse(code, f"if the label {text!r} means noise, pass {flag}; {_AS_TYPED}")
-            if is_number(text):
-                advice = f"choose the column with --labels; {_AS_TYPED}"
-                refuse(code, f"the label {text!r} is not a whole number; {advice}")
-        other = spelled.setdefault(text.casefold() if number is None else number, text)
-        if other != text:
-            refuse(code, f"{text!r} and {other!r} may be one label or two; {_AS_TYPED}")
-    counts, words = np.bincount(codes), [at for at, n in enumerate(numbers) if n is None]
-    last = codes[-1]
-    if texts[last].lower() in _SUMMARY_ROWS and counts[last] == 1:
-        refuse(last, f"{texts[last]!r} looks like a summary row; see --skip-footer, or {_AS_TYPED}")
-    words = [at for at in words if texts[at] not in noise]
+    for at, (text, number) in enumerate(zip(texts, numbers, strict=True)):
+        if (
+            other := spelled.setdefault(text.casefold() if number is None else number, text)
+        ) != text:
+            refuse(at, f"{text!r} and {other!r} may be one label or two")
     if words and len(words) < len(texts) - len(noise) - 1 and counts[words].max() == 1:
-        refuse(words[0], f"{texts[words[0]]!r} stands alone among numbers; {_AS_TYPED}")
-    if all(
-        n is not None and str(n) == t and abs(n) < 2**63
-        for n, t in zip(numbers, texts, strict=True)
-    ):
-        return np.array(numbers, np.int64)[codes]
-    return np.array(texts, object)[codes]
+        refuse(words[0], f"{texts[words[0]]!r} stands alone among numbers")
+    is_int64 = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", text) for text in texts)
+    return (np.array(numbers, np.int64) if is_int64 else np.array(texts, object))[codes]

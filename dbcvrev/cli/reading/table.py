@@ -1,9 +1,8 @@
-"""What every format is read as, and how its columns become a matrix."""
+"""What every format is read as, and how its columns become text or a matrix."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from numbers import Real
 from typing import Any, NoReturn
 
@@ -11,10 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..._input.arrays import as_real_array
-from .cells import BOOLEANS, GROUPED, VECTOR, find_notation, is_missing, is_number
-
-SAMPLE_ROWS = 1_000
-_SAMPLE_CELLS = 20_000
+from .cells import BOOLEANS, GROUPED, MISSING, is_number, is_vector
 
 
 @dataclass(frozen=True)
@@ -35,24 +31,23 @@ class Format:
 class Table:
     """Columns, known by their `names` and a `sample` of their first cells until `load`."""
 
-    separator = ""
-    header_is_comment = False
+    index_columns: Sequence[int] = ()  # those that the file itself marks as a row index
 
     def __init__(self, frame: pd.DataFrame, given: Format, has_names: bool = True) -> None:
         if frame.empty:
             raise ValueError("there are no rows of data")
+        self.frame, self.given, self.decimal = frame, given, given.decimal or "."
         self.names = list(map(str, frame.columns)) if has_names else None
-        self.frame, self.given = frame, given
-        self.index_columns: Sequence[int] = ()  # those that the file itself marks as a row index
         head = frame.head(sample_rows(frame.shape[1])).astype(object).to_numpy()
         self.sample: list[Sequence[str]] = [list(map(as_text, cells)) for cells in head.T]
 
-    def load(self, numbers: Sequence[int], texts: Sequence[int]) -> None:
-        """Fill `frame`. The columns `numbers` may be features; `texts` are to stay as typed."""
-        self.decimal, self.may_group = self.given.decimal or ".", True
-        if not self.given.decimal:
-            cells = [self.sample[at] for at in numbers]
-            self.decimal, self.may_group = find_notation(cells, self.separator)
+    def load(self, texts: Sequence[int]) -> None:
+        """Fill `frame`, if that is still to do. The columns `texts` are to stay as typed."""
+
+    def texts(self, column: int) -> tuple[np.ndarray, list[str]]:
+        """For each row a code, and for each code the cell's text."""
+        codes, distinct = pd.factorize(self.frame.iloc[:, column], use_na_sentinel=False)
+        return codes, [as_text(value).strip() for value in distinct.tolist()]
 
     def matrix(self, columns: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
         """The `columns` as numbers, NaN where missing, and the column that each came from."""
@@ -66,44 +61,42 @@ class Table:
 
     def _numbers(self, column: int) -> pd.DataFrame:
         """A column that the parser may have left as text or as lists."""
-        series = self.frame.iloc[:, column]
+        series, sample = self.frame.iloc[:, column], self.sample[column]
         if series.dtype.kind in "biuf":
             return series.to_frame()
         if series.dtype.kind in "mM" or isinstance(series.dtype, pd.PeriodDtype):
             raise ValueError(f"{self.describe(column)} holds dates or time spans, not numbers")
-        is_boolean = not any(map(is_number, self.sample[column]))
+        booleans = {} if any(map(is_number, sample)) else BOOLEANS
         other = "." if self.decimal == "," else ","
         grouped = re.compile(rf"{GROUPED.format(other)}([{self.decimal}]\d*)?")
+        # 1,234 among 1.5 is as likely another notation as a thousand, unless 1,234.5 shows it.
+        may_group = self.given.decimal or any("." in c and "," in c for c in sample)
 
         def parse(row: int, cell: Any) -> Any:
-            if isinstance(cell, list | np.ndarray | float | int | Decimal):
+            if isinstance(cell, list | np.ndarray | float) or (
+                type(cell) is int and abs(cell) < 2**63
+            ):
                 return cell
-            text = as_text(cell).strip().replace("\N{MINUS SIGN}", "-")
-            text = re.sub(r"[\xa0\u202f']", "", text) if is_number(text) else text
-            if self.may_group and grouped.fullmatch(text):
-                text = text.replace(other, "")
-            if is_number(text) and other not in text and text.count(self.decimal) < 2:
-                is_whole = text.lstrip("+-").isdigit() and len(text) < 21
-                return int(text) if is_whole else float(text.replace(",", "."))
-            if VECTOR.fullmatch(text):
+            text = as_text(cell).strip()
+            if is_number(text):
+                text = re.sub("['\xa0\u202f]", "", text).replace("\N{MINUS SIGN}", "-")
+                text = text.replace(other, "") if may_group and grouped.fullmatch(text) else text
+                if other not in text and text.count(self.decimal) < 2:
+                    is_int64 = text.lstrip("+-").isdigit() and abs(float(text)) < 2**63
+                    return int(text) if is_int64 else float(text.replace(",", "."))
+            if is_vector(text):
                 return np.array(text[1:-1].replace(",", " ").split(), float)
-            if is_missing(text) or (is_boolean and text.lower() in BOOLEANS):
-                return BOOLEANS.get(text.lower(), np.nan)
-            self.refuse_cell(row, column)
+            if text not in MISSING and text.lower() not in booleans:
+                self.refuse_cell(row, column)
+            return booleans.get(text.lower())
 
         values = [parse(row, cell) for row, cell in enumerate(series.tolist())]
-        vector = next((value for value in values if isinstance(value, list | np.ndarray)), None)
-        if vector is None:  # integers keep their every digit, even beside a missing cell
-            is_whole = all((type(v) is int and abs(v) < 2**63) or v != v for v in values)
-            return pd.DataFrame(
-                {0: pd.array(values, "Int64") if is_whole else np.array(values, float)}
-            )
-        for row, value in enumerate(values):
-            if isinstance(value, float) and np.isnan(value):
-                values[row] = np.full(len(vector), np.nan)
-            elif np.shape(value) != (len(vector),):
-                self.refuse_cell(row, column, f"this is not a list of {len(vector)} numbers")
-        return pd.DataFrame(as_real_array(np.array(values)), copy=False)
+        if not any(isinstance(value, list | np.ndarray) for value in values):
+            return pd.DataFrame({column: pd.array(values)})  # integers stay whole beside a gap
+        try:
+            return pd.DataFrame(as_real_array(np.fromiter(values, object)), copy=False)
+        except ValueError as error:
+            raise ValueError(f"{self.describe(column)}: {error} (rows count from 0 here)") from None
 
     def name(self, column: int) -> str:
         """A column's name or, if it has none, its number counted from 1."""
@@ -130,7 +123,7 @@ class Table:
 
 def sample_rows(n_columns: int) -> int:
     """How many rows to look at, so that a wide table costs little more than a narrow one."""
-    return min(SAMPLE_ROWS, max(30, _SAMPLE_CELLS // n_columns))
+    return min(1_000, max(30, 20_000 // n_columns))
 
 
 def as_text(cell: Any) -> str:
