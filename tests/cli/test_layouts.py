@@ -55,6 +55,7 @@ DIALECTS = {
     "byte-order mark": lambda t: ["\ufeff" + t[0], *t[1:]],
     "CRLF": lambda t: [line + "\r" for line in t],
     "mixed line ends": lambda t: [line + "\r" * (at % 2) for at, line in enumerate(t)],
+    "comment of three words": lambda t: swap(["# made in May", "", *t], (",", " ")),
     "title": lambda t: ["Cell positions", "", *t],
     "padded title": lambda t: ["Cell positions,,", ",,", *t],
     "title, semicolons": lambda t: ["Cells, May 2024", *german(t)],

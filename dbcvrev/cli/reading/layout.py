@@ -60,7 +60,10 @@ def _find_header(
         return None
     names = {n: [""] * (len(row) == width - 1) + row for n, row in top.items()}  # as R leaves it
     found = [n for n in top if _is_header(names[n], columns, width)]
-    found = [n for n in found if n != remark or (max(found) < start and len(top[n]) >= width)]
+    if remark is not None and remark in found:  # apart from the data, it must name labels
+        is_title = remark < start - 1 and not any(map(is_label_name, top[remark]))
+        if is_title or max(found) >= start or len(top[remark]) < width:
+            found.remove(remark)
     found = [n for n in found if any(map(is_label_name, top[n]))][-1:] or found
     if len(found) > 1:
         either = f"line {found[-2] + 1} or line {found[-1] + 1}"
