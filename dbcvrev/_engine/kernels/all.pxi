@@ -40,6 +40,7 @@ include "screen/list_prim.pxi"
 # The steps around the spanning tree
 include "stages/ordering.pxi"
 include "stages/reattach.pxi"
+include "stages/costs.pxi"
 include "stages/spanner.pxi"
 include "stages/sparseness.pxi"
 include "stages/separation/search.pxi"

@@ -21,16 +21,50 @@ cdef Power make_power(double exponent) noexcept nogil:
     return power
 
 
-cdef inline void raise_whole(any_vec* values, int count, Power power) noexcept nogil:
+cdef inline void raise_whole(vec* values, int count, Power power) noexcept nogil:
     """Raise `count` vectors to a power that has `whole` set."""
-    cdef any_vec bases[4 * BAND]
-    cdef int k, bit = power.top_bit >> 1
+    cdef int k
     if power.halved:
         for k in range(count):
-            if any_vec is vec:
-                values[k] = vsqrt(values[k])
-            else:
-                values[k] = f_sqrt(values[k])
+            values[k] = vsqrt(values[k])
+    multiply_up(values, count, power)
+
+
+cdef struct Terms:
+    # How a float32 gap becomes `(unit / gap) ** exponent`. Under a halved power these are roots.
+    Power power
+    float unit, least_ratio
+
+
+cdef inline Terms make_terms(Power power, double unit, double least_ratio) noexcept nogil:
+    if power.halved:
+        return Terms(power, <float>sqrt(unit), <float>sqrt(least_ratio))
+    return Terms(power, <float>unit, <float>least_ratio)
+
+
+# The error of `to_terms`, as roundings of the gap.
+cdef double TERM_ROUNDINGS = 4, HALVED_TERM_ROUNDINGS = 26
+
+
+cdef inline void to_terms(fvec* gaps, int count, Terms terms) noexcept nogil:
+    """The gaps must be FLT_MIN or more."""
+    cdef int k
+    if terms.power.halved:
+        for k in range(count):
+            gaps[k] = f_max(over_root(fsplat(terms.unit), gaps[k]), fsplat(terms.least_ratio))
+    else:
+        for k in range(count):
+            gaps[k] = f_max(fsplat(terms.unit) / gaps[k], fsplat(terms.least_ratio))
+    multiply_up(gaps, count, terms.power)
+
+
+cdef inline double term_roundings(Power power) noexcept nogil:
+    return HALVED_TERM_ROUNDINGS if power.halved else TERM_ROUNDINGS
+
+
+cdef inline void multiply_up(any_vec* values, int count, Power power) noexcept nogil:
+    cdef any_vec bases[4 * BAND]
+    cdef int k, bit = power.top_bit >> 1
     for k in range(count):
         bases[k] = values[k]
     while bit:

@@ -11,6 +11,7 @@ cdef extern from *:
     #define f_at_most(a, b) _mm512_cmp_ps_mask(a, b, _CMP_LE_OQ)
     #define f_if_below(a, b, x, y) FOP(mask_blend)(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), y, x)
     #define f_multiply_add FOP(fmadd)
+    #define ESTIMATE_ROOT FOP(rsqrt14)
 
     #elif defined(USE_AVX2)
     typedef __m256 fvec;
@@ -18,6 +19,7 @@ cdef extern from *:
     #define f_at_most(a, b) FOP(movemask)(FOP(cmp)(a, b, _CMP_LE_OQ))
     #define f_if_below(a, b, x, y) FOP(blendv)(y, x, FOP(cmp)(a, b, _CMP_LT_OQ))
     #define f_multiply_add FOP(fmadd)
+    #define ESTIMATE_ROOT FOP(rsqrt)
 
     #elif defined(USE_SSE2)
     typedef __m128 fvec;
@@ -57,6 +59,15 @@ cdef extern from *:
     static inline fvec singles_min(fvec a, fvec b) { return f_if_below(a, b, a, b); }
     static inline fvec singles_max(fvec a, fvec b) { return f_if_below(b, a, a, b); }
     #endif
+    /* scale / sqrt(x), within 10 roundings; where x is 0 or infinite it may be NaN. */
+    static inline fvec over_root(fvec scale, fvec x) {
+    #ifdef ESTIMATE_ROOT  /* 11 bits or more, which one step of Newton's method doubles */
+        fvec y = ESTIMATE_ROOT(x);
+        return y * f_multiply_add(x * y * y, scale * FOP(set1)(-0.5f), scale * FOP(set1)(1.5f));
+    #else
+        return scale / FOP(sqrt)(x);
+    #endif
+    }
     #define FLANES ((int)(sizeof(fvec) / sizeof(float)))
     """
     ctypedef float fvec
@@ -68,7 +79,7 @@ cdef extern from *:
     void fstore "FOP(storeu)"(float*, fvec) noexcept nogil
     fvec f_min "FOP(min)"(fvec a, fvec b) noexcept nogil
     fvec f_max "FOP(max)"(fvec a, fvec b) noexcept nogil
-    fvec f_sqrt "FOP(sqrt)"(fvec) noexcept nogil
+    fvec over_root(fvec scale, fvec x) noexcept nogil
     fvec f_multiply_add(fvec, fvec, fvec) noexcept nogil
     fvec f_if_below(fvec a, fvec b, fvec then, fvec otherwise) noexcept nogil
     unsigned f_at_most(fvec a, fvec b) noexcept nogil
@@ -79,11 +90,11 @@ cdef double SINGLE = 2.0 ** -24
 cdef double LEAST_TERM = 2.0 ** -100
 cdef float PADDING = 1e18  # where unused lanes lie
 
-# Zeros with an infinity in the middle. As the start of a gap, it keeps a point out of its own sum.
+# Starts for gaps, with an infinity in the middle that keeps a point out of its own sum.
 cdef enum:
     MIDDLE = 72
 cdef float[2 * MIDDLE] ITSELF
-fill_singles(ITSELF, 2 * MIDDLE, 0)
+fill_singles(ITSELF, 2 * MIDDLE, FLT_MIN)
 ITSELF[MIDDLE] = INFINITY
 
 

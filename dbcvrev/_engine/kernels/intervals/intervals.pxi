@@ -2,8 +2,9 @@
 
 # Every bound is widened by this share, which covers the float64 rounding behind it.
 cdef double ROUNDING = 2.0 ** -42
-# Once narrowing has cost this share of summing every pair, every pair is summed.
-cdef double NARROWING_BUDGET = 0.2
+# Narrowing may cost this share of summing every pair, and the rest as points are placed. Beyond
+# that, every pair is summed.
+cdef double NARROWING_BUDGET = 0.1
 # Summing one point's row costs this many times as much a pair as summing all at once.
 cdef double LONE_ROW_COST = 3
 
@@ -125,6 +126,10 @@ cdef class Intervals:
                 if self.slots.member[slot] >= 0:
                     self.fix(slot, self.all_cores[self.slots.member[slot]])
         return 0
+
+    @cython.final
+    cdef inline void allow_for_a_point(self) noexcept nogil:
+        self.budget += (1 - NARROWING_BUDGET) * self.points.count / 2
 
     @cython.final
     cdef int bound_the_rest(self) except -1 nogil:

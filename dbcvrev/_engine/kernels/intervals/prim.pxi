@@ -138,6 +138,7 @@ cdef class IntervalPrim:
         point.state, point.turn, self.ceiling[p] = PLACED, self.turns, -1
         self.log[self.turns], ceiling[0] = p, greater(ceiling[0], self.bounds.most(point.key))
         self.turns += 1
+        self.bounds.allow_for_a_point()
         return self.offer_edges(p)
 
     @cython.final

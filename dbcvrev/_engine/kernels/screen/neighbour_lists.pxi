@@ -158,7 +158,9 @@ cdef class NeighbourLists(Intervals):
 
     cdef inline fvec far_terms(self, fvec bounds, fvec horizon) noexcept nogil:
         cdef fvec terms = f_max(f_min(fsplat(1), horizon / bounds), fsplat(self.least_ratio))
-        raise_whole(&terms, 1, self.power)
+        if self.power.halved:
+            terms = terms * over_root(fsplat(1), terms)
+        multiply_up(&terms, 1, self.power)
         return f_if_below(bounds, horizon, fsplat(0), terms)
 
     cdef void add_far(self, Products products, index top, index left) noexcept nogil:
@@ -234,7 +236,7 @@ cdef class NeighbourLists(Intervals):
             2 * self.least_term + pow(2, 1 - FAR_BITS) * shrink
         )
         cdef double unit = self.points.to_value(nearest), ratio = unit * self.rounded.from_values
-        cdef double error = SINGLE * (4 + 2 * BLOCK / exponent)
+        cdef double error = SINGLE * (term_roundings(self.power) + 2 * BLOCK / exponent)
         cdef double most = (rest + uncounted) * pow(ratio / beyond * (1 + error), exponent)
         cdef double least = greater(rest - uncounted, 0) * pow(
             ratio / (beyond + self.rounded.slack(slot, beyond)) * (1 - error), exponent

@@ -4,8 +4,8 @@ cdef enum:
     STRIP_ROWS = 64  # a strip's sums leave float32 after each stretch of columns
     STRETCH = 512
     MOST_SCAN_FEATURES = 32
-    MOST_SAMPLED_CORES = 12
-    ROWS_FOR_A_SAMPLE = 400
+    MOST_SAMPLED_CORES = 7
+    ROWS_FOR_A_SAMPLE = 1000
 
 # The sums are of use where rounding the rows moves a nearest distance by less than this share.
 cdef double MOST_BLUR = 2.0 ** -12
@@ -19,6 +19,7 @@ cdef class PairSums(Intervals):
     cdef float* bands
     cdef float* weights
     cdef float unit
+    cdef Terms form
     cdef int stripes
     cdef double* totals  # by stripe and slot
 
@@ -41,6 +42,7 @@ cdef class PairSums(Intervals):
         for k in range(found):
             missed += not unit / span < nearest[k] < unit * span
         self.unit = <float>unit
+        self.form = make_terms(self.power, self.unit, self.least_ratio)
         return 6 * missed <= found and UNDERFLOW < unit < LARGEST_NORM
 
     cdef inline double blur(self, index slot) noexcept nogil:
@@ -63,7 +65,9 @@ cdef class PairSums(Intervals):
                 self.pulse.team.share(self.run_stripe, self.stripes)
         # In a gap: the rows' share of the rounding, the sum of squares, the ratio and the power.
         # In the total, which the root divides: a stretch's additions.
-        cdef double error = SINGLE * (d + 10 + (STRETCH // BAND + 2 * BAND) / self.power.exponent)
+        cdef double error = SINGLE * (
+            d + 6 + term_roundings(self.power) + (STRETCH // BAND + BAND) / self.power.exponent
+        )
         cdef double raised = 2 * self.least_term * self.points.count, total
         for i in range(n):
             total = 0
@@ -115,8 +119,8 @@ cdef class PairSums(Intervals):
         cdef const float* bands = self.bands
         cdef const float* weights = self.weights
         cdef const float* points = band_at(bands, i, d)
-        cdef fvec unit = fsplat(self.unit), least = fsplat(self.least_ratio), column
-        cdef Power power = self.power
+        cdef Terms form = self.form
+        cdef fvec column
         cdef fvec terms[4 * FPARTS]
         cdef fvec rows[4 * FPARTS]
         cdef int s, h
@@ -127,13 +131,15 @@ cdef class PairSums(Intervals):
             for s in range(4):
                 for h in range(FPARTS):
                     terms[s * FPARTS + h] = fload(ITSELF + MIDDLE + own + h * FLANES - i - s)
-            band_terms(points, bands + own * d, d, unit, least, power, terms)
+            add_band_squares(points, 4, bands + own * d, d, terms)
+            to_terms(terms, 4 * FPARTS, form)
             for h in range(4 * FPARTS):
                 rows[h] = terms[h] * fload(weights + own + h % FPARTS * FLANES)
         for j in range(max(left, own + BAND), right, BAND):
             for h in range(4 * FPARTS):
-                terms[h] = fsplat(0)
-            band_terms(points, bands + j * d, d, unit, least, power, terms)
+                terms[h] = fsplat(FLT_MIN)
+            add_band_squares(points, 4, bands + j * d, d, terms)
+            to_terms(terms, 4 * FPARTS, form)
             for h in range(FPARTS):
                 k = j + h * FLANES
                 column = fload(columns + k - left)
@@ -166,13 +172,3 @@ cdef inline void add_band_squares(
             for h in range(FPARTS):
                 gap = fsplat(points[f + s]) - fload(band + f + h * FLANES)
                 totals[s * FPARTS + h] = f_multiply_add(gap, gap, totals[s * FPARTS + h])
-
-
-cdef inline void band_terms(
-    const float* points, const float* band, index d, fvec unit, fvec least, Power power, fvec* terms
-) noexcept nogil:
-    cdef int k
-    add_band_squares(points, 4, band, d, terms)
-    for k in range(4 * FPARTS):
-        terms[k] = f_max(unit / terms[k], least)
-    raise_whole(terms, 4 * FPARTS, power)

@@ -8,6 +8,9 @@ from dbcvrev._engine.blas import one_blas_thread
 cdef enum:
     BLOCK = 512                      # rows on each side of one product
     MOST_PRODUCT_FEATURES = 1 << 17  # beyond this the error bound is of no use
+    # Calling BLAS takes as long as this many multiplications, and the GIL.
+    SMALL_PRODUCT = 300000
+    FEATURES_FOR_A_TOTAL = 100       # adding up one product's lanes takes as long as these
 
 
 cdef as_matrix(const float* data, index rows, index columns, index stride):
@@ -22,19 +25,46 @@ cdef int multiply(
 ) except -1 nogil:
     """Each row of `out` is filled up to whole bands with zeros."""
     cdef index stride = banded(columns), i
-    with gil, np.errstate(all="ignore"):
-        np.matmul(
-            as_matrix(left, rows, d, d), as_matrix(right, columns, d, d).T,
-            as_matrix(out, rows, columns, stride),
-        )
+    if rows * columns * (d + FEATURES_FOR_A_TOTAL) < SMALL_PRODUCT:
+        for i in range(rows):
+            multiply_row(left + i * d, right, columns, d, out + i * stride)
+    else:
+        with gil, np.errstate(all="ignore"):
+            np.matmul(
+                as_matrix(left, rows, d, d), as_matrix(right, columns, d, d).T,
+                as_matrix(out, rows, columns, stride),
+            )
     for i in range(rows if columns < stride else 0):
         fill_singles(out + i * stride + columns, stride - columns, 0)
     return 0
 
 
+cdef inline void multiply_row(
+    const float* row, const float* others, index count, index d, float* out
+) noexcept nogil:
+    """Four products at a time; `out` has room for the last four."""
+    cdef const float* other[4]
+    cdef fvec totals[4]
+    cdef index whole = d // FLANES, j, f
+    cdef int s
+    for j in range(0, count, 4):
+        for s in range(4):
+            other[s], totals[s] = others + min(j + s, count - 1) * d, fsplat(0)
+        for f in range(whole):
+            for s in range(4):
+                totals[s] = f_multiply_add(
+                    fload(row + f * FLANES), fload(other[s] + f * FLANES), totals[s]
+                )
+        for s in range(4):
+            out[j + s] = lane_sum(totals[s])
+        for f in range(whole * FLANES, d):
+            for s in range(4):
+                out[j + s] += row[f] * other[s][f]
+
+
 cdef inline double product_cost(index d) noexcept nogil:
     """Rough nanoseconds for a pair, with the pass over its bound."""
-    return 0.15 + 0.012 * d
+    return 0.12 + (0.012 if d > MOST_SCAN_FEATURES else 0.008) * d
 
 
 cdef struct Side:
@@ -81,8 +111,41 @@ cdef class Products:
 
     cdef int multiply(self) except -1 nogil:
         cdef index d = self.rounded.d
-        multiply(self.left.rows, self.left.count, self.right.rows, self.right.count, d, self.tile)
+        if d <= MOST_SCAN_FEATURES and self.left.count > PANEL:
+            self.multiply_by_bands()
+        else:
+            multiply(
+                self.left.rows, self.left.count, self.right.rows, self.right.count, d, self.tile
+            )
         return self.pulse.beat(self.left.count * self.right.count * product_cost(d), 0)
+
+    cdef void multiply_by_bands(self) noexcept nogil:
+        """With so few features, BLAS spends longer on packing and clearing than on products."""
+        cdef index d = self.rounded.d, last = self.left.count - 1, i, j, k, f
+        cdef float[MOST_SCAN_FEATURES * 2 * BAND] bands
+        cdef const float* rows[4]
+        cdef fvec totals[8]
+        cdef int s, h
+        for k in range((banded(self.right.count) - 1) // (2 * FLANES) + 1):
+            j = k * 2 * FLANES
+            for h in range(2 * FLANES):
+                for f in range(d):
+                    bands[f * 2 * FLANES + h] = self.right.rows[min(j + h, self.right.count - 1) * d + f]
+            for i in range(0, last + 1, 4):
+                for s in range(4):
+                    rows[s] = self.left.rows + min(i + s, last) * d
+                    totals[2 * s] = totals[2 * s + 1] = fsplat(0)
+                for f in range(d):
+                    for s in range(4):
+                        for h in range(2):
+                            totals[2 * s + h] = f_multiply_add(
+                                fsplat(rows[s][f]), fload(bands + (2 * f + h) * FLANES),
+                                totals[2 * s + h],
+                            )
+                for s in range(4):
+                    fstore(self.products(min(i + s, last)) + j, totals[2 * s])
+                    if j + FLANES < banded(self.right.count):
+                        fstore(self.products(min(i + s, last)) + j + FLANES, totals[2 * s + 1])
 
     cdef inline float* products(self, index i) noexcept nogil:
         return self.tile + i * banded(self.right.count)

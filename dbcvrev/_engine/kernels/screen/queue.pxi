@@ -13,6 +13,7 @@ cdef class QueuedPrim(IntervalPrim):
     cdef double* due[MOST_ROUNDS]  # by place, then each panel's least, and so on up to one value
     cdef int* slot_at
     cdef int* place_of
+    cdef uint64_t* order_key       # by place, under density ties
 
     def __cinit__(self, *_):
         self.rounded = RoundedRows(self.cores.points)
@@ -35,7 +36,7 @@ cdef class QueuedPrim(IntervalPrim):
         for i in range(count):
             self.slot_at[i] = i
         if self.density_ties:
-            self.sort(self.slot_at, count, self.place_of)
+            self.order_by_density()
         for i in range(count):
             self.place_of[self.slot_at[i]] = i
         self.rounds = 0
@@ -46,21 +47,32 @@ cdef class QueuedPrim(IntervalPrim):
             self.rounds, size = self.rounds + 1, padded(size) // PANEL
 
     @cython.final
-    cdef int sort(self, int* slots, index count, int* spare) except -1 nogil:
-        cdef index half = count // 2, left = 0, right = half
-        if count < 2:
-            return 0
-        self.sort(slots, half, spare)
-        self.sort(slots + half, count - half, spare)
-        memcpy(spare, slots, half * sizeof(int))
-        while left < half:
-            if right < count and self.goes_first(slots[right], spare[left]):
-                slots[left + right - half] = slots[right]
-                right += 1
-            else:
-                slots[left + right - half] = spare[left]
-                left += 1
+    cdef int order_by_density(self) except -1 with gil:
+        """By the intervals' low ends, and single values after intervals with the same one."""
+        cdef index count = self.rounded.slots.count, i
+        cdef uint64_t[::1] keys = np.empty(count, np.uint64)
+        for i in range(count):
+            keys[i] = 2 * <uint64_t>to_bits(self.bounds.low[i])
+            keys[i] += self.bounds.low[i] == self.bounds.high[i]
+        cdef const index[::1] order = np.argsort(keys, kind="stable")
+        self.order_key = <uint64_t*>self.arena.take((count + 1) * sizeof(uint64_t))
+        for i in range(count):
+            self.slot_at[i], self.order_key[i] = order[i], keys[order[i]]
+        self.order_key[count] = -1
         return 0
+
+    @cython.final
+    cdef int first_by_density(self, index at, double level) except -1 nogil:
+        """The order of the places holds only where intervals do not overlap."""
+        cdef int p = self.slot_at[at]
+        if self.order_key[at] & 1 or self.points[p].state >= PLACED:
+            return p
+        cdef uint64_t last_key = 2 * <uint64_t>to_bits(self.bounds.high[p]) + 1
+        while self.order_key[at + 1] <= last_key:
+            at += 1
+            if self.due[0][at] == level and self.goes_first(self.slot_at[at], p):
+                p = self.slot_at[at]
+        return p
 
     @cython.final
     cdef inline double due_of(self, int p) noexcept nogil:
@@ -104,7 +116,7 @@ cdef class QueuedPrim(IntervalPrim):
             return -1
         for round in range(self.rounds - 1, -1, -1):
             at = at * PANEL + lowest_bit(lanes_at_most(self.due[round] + at * PANEL, level[0]))
-        return self.slot_at[at]
+        return self.first_by_density(at, level[0]) if self.density_ties else self.slot_at[at]
 
     cdef int find_rival(self, int p) except -2 nogil:
         cdef double level = self.bounds.most(self.points[p].key)

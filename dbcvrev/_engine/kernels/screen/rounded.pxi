@@ -52,7 +52,7 @@ cdef class RoundedRows:
         self.slots.weight, self.slots.twins = arena.filled(count, 1), arena.ints(2 * count)
         for i in range(count):
             pulse.beat(3 * self.d, 0)
-            self.points.read(rows[i], exact, 1)
+            self.points.read(rows[i], exact)
             if not self.is_twin(i, exact, table, table_size, hashes):
                 self.round(i, exact, self.slots.count)
                 self.slots.count += 1
@@ -72,7 +72,7 @@ cdef class RoundedRows:
         with nogil:
             for i in range(stripe * n // STRIPES, (stripe + 1) * n // STRIPES):
                 pulse.beat(3 * self.d, 0)
-                self.points.read(self.rows[i], &exact[0], 1)
+                self.points.read(self.rows[i], &exact[0])
                 self.round(i, &exact[0], i)
 
     cdef inline void round(self, index member, const double* exact, index slot) noexcept nogil:
@@ -94,7 +94,7 @@ cdef class RoundedRows:
         cdef int exponent
         self.centre = arena.doubles(d)
         for k in range(SAMPLED_ROWS):
-            self.points.read(self.rows[(2 * k + 1) * count // (2 * SAMPLED_ROWS)], sample + k * d, 1)
+            self.points.read(self.rows[(2 * k + 1) * count // (2 * SAMPLED_ROWS)], sample + k * d)
         for f in range(d):
             for k in range(SAMPLED_ROWS):
                 values[k] = sample[k * d + f]
@@ -118,7 +118,7 @@ cdef class RoundedRows:
             slot, at = table[at], (at + 1) & (size - 1)
             if hashes[slot] != code:
                 continue
-            self.points.read(self.rows[self.slots.member[slot]], exact + self.d, 1)
+            self.points.read(self.rows[self.slots.member[slot]], exact + self.d)
             if self.points.gap_between(exact, exact + self.d) == 0:
                 self.slots.weight[slot] += 1
                 self.slots.twins[2 * self.slots.twin_count] = member
@@ -164,8 +164,8 @@ cdef class ExactPairs:
         cdef const int* member = self.rounded.slots.member
         cdef double* other = self.held + self.rounded.d
         if a != self.slot:
-            self.rounded.points.read(self.rounded.rows[member[a]], self.held, 1)
-        self.rounded.points.read(self.rounded.rows[member[b]], other, 1)
+            self.rounded.points.read(self.rounded.rows[member[a]], self.held)
+        self.rounded.points.read(self.rounded.rows[member[b]], other)
         self.slot = a
         self.count += 1
         return self.rounded.points.from_squared(self.rounded.points.gap_between(self.held, other))

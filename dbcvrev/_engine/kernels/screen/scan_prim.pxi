@@ -22,7 +22,7 @@ cdef class ScanPrim(QueuedPrim):
     cdef float* nearest    # bounds the edges that were put off
     cdef float least_nearest
     # The points that the last scan found, and for whom; -1 once that is out of date.
-    cdef int* takers
+    cdef Ranked* takers  # each with an upper bound on its value
     cdef index taker_count
     cdef int giver
 
@@ -37,7 +37,8 @@ cdef class ScanPrim(QueuedPrim):
         self.start_queue()
         cdef index n = self.rounded.slots.count, size = banded(n), d = self.rounded.d, i
         self.position, self.scanned_slot = self.arena.ints(n), self.arena.ints(n)
-        self.takers, self.bands = self.arena.ints(n), self.arena.singles(size * d, 0)
+        self.takers = <Ranked*>self.arena.take(n * sizeof(Ranked))
+        self.bands = <float*>self.arena.take(size * d * sizeof(float))
         self.allowance, self.reach = self.arena.singles(size, INFINITY), self.arena.singles(size, 0)
         self.nearest = self.arena.singles(size, INFINITY)
         self.absent = self.arena.singles(size, INFINITY)
@@ -82,6 +83,7 @@ cdef class ScanPrim(QueuedPrim):
 
     cdef int offer_edges(self, int p) except -1 nogil:
         cdef index k
+        cdef int w
         self.set_due(p, INFINITY)
         self.absent[p] = 0
         if self.position[p] >= 0:
@@ -90,9 +92,14 @@ cdef class ScanPrim(QueuedPrim):
             self.scan(p)
         self.giver = -1
         for k in range(self.taker_count):
-            self.offer_exactly(p, self.takers[k])
-            if self.points[self.takers[k]].state == SETTLED:
-                self.retire(self.takers[k])
+            w = self.takers[k].member
+            if greater(self.takers[k].value, self.bounds.high[p]) <= self.bounds.low[w]:
+                self.settle(p, w)
+                self.set_due(w, self.bounds.low[w])
+            else:
+                self.offer_exactly(p, w)
+            if self.points[w].state == SETTLED:
+                self.retire(w)
         return 0
 
     cdef void scan(self, int p) noexcept nogil:
@@ -105,6 +112,8 @@ cdef class ScanPrim(QueuedPrim):
         cdef fvec own_reach = fsplat(self.scan_limit(self.bounds.high[p]))
         cdef fvec least = fsplat(INFINITY), limit
         cdef fvec gaps[FPARTS]
+        cdef float[BAND] found
+        cdef double most
         cdef unsigned takers
         cdef int h
         for j in range(0, self.scanned, BAND):
@@ -114,6 +123,7 @@ cdef class ScanPrim(QueuedPrim):
             takers = 0
             for h in range(FPARTS):
                 k = j + h * FLANES
+                fstore(found + h * FLANES, gaps[h])
                 limit = f_max(fload(reach + k), own_reach)
                 takers |= f_at_most(gaps[h], limit) << (h * FLANES)
                 gaps[h] = f_min(f_if_below(limit, gaps[h], gaps[h], fsplat(INFINITY)), fload(nearest + k))
@@ -123,7 +133,8 @@ cdef class ScanPrim(QueuedPrim):
                 k = j + lowest_bit(takers)
                 takers &= takers - 1
                 if k < self.scanned:
-                    self.takers[count] = self.scanned_slot[k]
+                    most = (found[k - j] - 3.0 * allowance[k]) * (1 + SCAN_ERROR)
+                    self.takers[count] = Ranked(most * self.rounded.to_values, self.scanned_slot[k])
                     count += 1
         self.giver, self.taker_count, self.least_nearest = p, count, least_lane(least)
 

@@ -36,62 +36,72 @@ cdef class Coordinates(Distances):
 
     def largest_magnitude(self, row_array):
         cdef const index* rows = <index*>address(row_array)
-        cdef double largest = 0, in_row
         cdef index count = len(row_array), i, f
+        cdef const double* row
+        cdef int64_t top_bits = 0  # the compiler makes vector code of a maximum only for integers
         with nogil:
             for i in range(count):
-                in_row = 0
-                for f in range(self.d):
-                    in_row = greater(in_row, fabs(self.cell(rows[i], f)))
-                largest = greater(largest, in_row)
-        return largest
+                row = <const double*>(self.data + rows[i] * self.row_stride)
+                if self.d > PANEL and self.stride == sizeof(double) and not self.single:
+                    for f in range(self.d):
+                        top_bits = max(top_bits, to_bits(fabs(row[f])))
+                else:
+                    for f in range(self.d):
+                        top_bits = max(top_bits, to_bits(fabs(self.cell(rows[i], f))))
+        return from_bits(top_bits)
 
     @cython.final
     cdef inline double cell(self, index row, index f) noexcept nogil:
         return read_float(self.data + row * self.row_stride + f * self.stride, self.single)
 
     @cython.final
-    cdef inline int read(self, index row, double* out, index step) except -1 nogil:
-        """Write a row of X, as the engines see it, to every `step`-th place."""
+    cdef inline void copy_row(self, index row, double* out, index step) noexcept nogil:
         cdef const char* data = self.data + row * self.row_stride
-        cdef index d = self.d, f
+        cdef index d = self.d, stride = self.stride, f
         cdef double scale = 1 if self.unit_length else self.scale
-        cdef bint in_range = True
-        if self.single and self.stride == sizeof(float):
+        if step == 1 and self.single and stride == sizeof(float):
             for f in range(d):
-                out[f * step] = (<const float*>data)[f] * scale
+                out[f] = (<const float*>data)[f] * scale
+        elif step == 1 and not self.single and stride == sizeof(double):
+            for f in range(d):
+                out[f] = (<const double*>data)[f] * scale
         else:
             for f in range(d):
-                out[f * step] = read_float(data + f * self.stride, self.single) * scale
+                out[f * step] = read_float(data + f * stride, self.single) * scale
+
+    @cython.final
+    cdef int read(self, index row, double* out) except -1 nogil:
+        """A row of X as the engines see it."""
+        self.copy_row(row, out, 1)
         if self.unit_length:
-            set_length(out, d, step, self.scale)
-        for f in range(d):
-            in_range &= fabs(out[f * step]) <= LARGEST_COORDINATE
-        return 0 if in_range else refuse_change()
+            set_lengths(out, 1, self.d, self.scale)
+        return check_coordinates(out, self.d)
 
     cdef int select(self, const index* rows, index count) except -1 nogil:
-        cdef index d = self.d, i, f
+        cdef index d = self.d, first, i
         self.make_room(count)
-        cdef double* row = self.arena.doubles(d)
-        cdef double* point
-        for i in range(count):
-            point = point_at(self.panels, i, d)
-            prefetch(self.data + rows[min(i + ROWS_AHEAD, count - 1)] * self.row_stride)
-            if d <= PANEL:
-                self.read(rows[i], point, PANEL)
-            else:  # side by side, they are read by vector code
-                self.read(rows[i], row, 1)
-                for f in range(d):
-                    point[f * PANEL] = row[f]
+        for first in range(0, count, PANEL):
+            for i in range(first, first + PANEL):
+                prefetch(self.data + rows[min(i + ROWS_AHEAD, count - 1)] * self.row_stride)
+                self.copy_row(rows[min(i, count - 1)], point_at(self.panels, i, d), PANEL)
+            if self.unit_length:
+                set_lengths(self.panels + first * d, PANEL, d, self.scale)
+            check_coordinates(self.panels + first * d, PANEL * d)
+        self.clear_padding()
         return 0
+
+    @cython.final
+    cdef void clear_padding(self) noexcept nogil:
+        cdef index i, f
+        for i in range(self.count, padded(self.count)):
+            for f in range(self.d):
+                point_at(self.panels, i, self.d)[f * PANEL] = INFINITY
 
     @cython.final
     cdef int make_room(self, index count) except -1 nogil:
         self.arena.reset(0)
         self.count = count
         self.panels = self.arena.doubles(padded(count) * self.d)
-        if count:
-            fill(point_at(self.panels, padded(count) - PANEL, self.d), PANEL * self.d, INFINITY)
         return 0
 
     @cython.final
@@ -237,18 +247,34 @@ cdef inline void store_block(
             store(out + s * stride + h * LANES, vsqrt(value) if rooted else value)
 
 
-cdef inline void set_length(double* row, index d, index step, double length) noexcept nogil:
-    """Stretch a point to this length, a power of two."""
+cdef inline int check_coordinates(const double* values, index count) except -1 nogil:
     cdef int64_t top_bits = 0
-    cdef double norm = 0
+    cdef index i
+    for i in range(count):
+        top_bits = max(top_bits, to_bits(fabs(values[i])))
+    return 0 if from_bits(top_bits) <= LARGEST_COORDINATE else refuse_change()
+
+
+cdef inline void set_lengths(double* points, int count, index d, double length) noexcept nogil:
+    """Stretch a panel of points, or a single one, to this length, a power of two."""
+    cdef int64_t[PANEL] top_bits
+    cdef double[PANEL] norm
     cdef index f
+    cdef int k
+    for k in range(count):
+        top_bits[k], norm[k] = 0, 0
     for f in range(d):
-        top_bits = max(top_bits, to_bits(fabs(row[f * step])))
+        for k in range(count):
+            top_bits[k] = max(top_bits[k], to_bits(fabs(points[f * count + k])))
     # Proportional rows have equal quotients, so from here on they are identical.
     for f in range(d):
-        row[f * step] /= from_bits(top_bits)
+        for k in range(count):
+            points[f * count + k] /= from_bits(top_bits[k])
     for f in range(d):
-        norm += row[f * step] * row[f * step]
-    norm = sqrt(norm) / length
+        for k in range(count):
+            norm[k] += points[f * count + k] * points[f * count + k]
+    for k in range(count):
+        norm[k] = sqrt(norm[k]) / length
     for f in range(d):
-        row[f * step] /= norm
+        for k in range(count):
+            points[f * count + k] /= norm[k]

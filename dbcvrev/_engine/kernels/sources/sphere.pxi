@@ -47,6 +47,7 @@ cdef class Sphere(Coordinates):
             point[PANEL] = diameter * sin(north) * cos(north) + first_sine * bend
             point[2 * PANEL] = diameter * sin(north) * sin(north) + self.places.cosine * bend
             extent = greater(extent, fabs(north) + fabs(east))
+        self.clear_padding()
         self.blur = CHORD_ERROR * diameter * extent
         return 0
 

@@ -1,32 +1,9 @@
 # Finds one cluster's tree, with the engine that promises the least work.
-#
-# The costs are rough nanoseconds, reckoned from counts and never from a clock, so that the choice
-# is the same on every run. They decide only the speed.
 
 from contextlib import nullcontext
 
-cdef enum:
-    # A cluster whose distances are costly keeps them, if they fit in 16 MB.
-    REMEMBERED_ROWS = 1448
-    STEEPEST_SCAN = 32  # the largest exponent that leaves float32 sums any range
-    STEEPEST_TREE = 64
-
 cdef double ROW_PRECISION = 4e-4  # the width of a core distance's interval, if rows are asked for
 cdef double ROW_STRICTNESS = 0.01
-
-
-cdef inline double dense_pair_cost(Coordinates points) noexcept nogil:
-    return points.pair_cost if points.curved else 0.2 + 0.022 * points.d
-
-
-cdef inline double build_cost(index d) noexcept nogil:
-    """Of a kd-tree, for each point."""
-    return 15 + 8 * d
-
-
-cdef struct Costs:
-    # For a whole cluster; infinite for an engine that cannot take it. The tree's is at its best.
-    double dense, scan, lists, tree
 
 
 @cython.final
@@ -69,36 +46,22 @@ cdef class Spanner:
         self.distances.select(rows, n)
         cdef Costs costs
         if self.can_bound:
-            costs = self.estimate(n)
-            if self.forced is not None or min(costs.scan, costs.lists, costs.tree) < costs.dense:
+            costs = estimate_costs(self.points, self.exponent)
+            if self.forced is not None or may_beat_dense(costs):
                 with gil:
                     if self.span_on_intervals(rows, costs):
                         return 0
         return self.span_densely(n)
 
-    cdef Costs estimate(self, double n) noexcept nogil:
-        cdef index d = self.points.d
-        cdef double pairs = n * n / 2, pair = dense_pair_cost(self.points)
-        cdef Costs costs = Costs(n * 50 + pairs * pair * 1.4, INFINITY, INFINITY, INFINITY)
-        if d > MOST_SCAN_FEATURES and n > REMEMBERED_ROWS:  # Prim then reads each pair from memory
-            costs.dense *= 2
-        if d <= MOST_TREE_FEATURES and self.exponent <= STEEPEST_TREE:
-            costs.tree = 1e4 + n * tree_point_cost(d, 0, 0)
-        if self.points.curved:
-            return costs
-        if d <= MOST_SCAN_FEATURES and self.exponent <= STEEPEST_SCAN:
-            costs.scan = 2e4 + n * (130 + 5 * d) + pairs * pair * 0.45
-        if d <= MOST_PRODUCT_FEATURES:
-            costs.lists = 1e6 + n * (5000 + 12 * d) + pairs * product_cost(d) * 1.6
-        return costs
-
     cdef bint span_on_intervals(self, const index* rows, Costs costs) except -1:
         if self.forced is not None:
             cost = {"tree": costs.tree, "scan": costs.scan, "lists": costs.lists}[self.forced]
             return cost < INFINITY and self.attempt(self.forced, rows, INFINITY)
-        cdef double rival = min(costs.dense, costs.scan, costs.lists)
+        cdef double rival = trees_rival_cost(self.points, costs, self.arena)
+        if self.reattach:
+            rival /= REATTACHED_TREE_COST
         return (
-            (costs.tree < rival and self.attempt("tree", rows, rival))
+            (rival > 0 and self.attempt("tree", rows, rival))
             or (costs.scan < min(costs.dense, costs.lists) and self.attempt("scan", rows, INFINITY))
             or (costs.lists < costs.dense and self.attempt("lists", rows, INFINITY))
         )

@@ -22,9 +22,13 @@ cdef enum:
     NODE_PAIRS = 70  # a node costs a walk as much as this many pairs
 
 
-cdef inline double tree_point_cost(index d, double nodes, double masses) noexcept nogil:
-    """Rough nanoseconds, fitted to the counts of a leaf's walk."""
-    return 130 + 25 * d + nodes * (1 + 0.6 * d) + masses * (0.06 + 0.03 * d)
+cdef inline double tree_point_cost(
+    index d, double nodes, double masses, bint rooted
+) noexcept nogil:
+    """Rough nanoseconds, fitted to the counts of a leaf's walk in 1 to 50 features."""
+    cdef double searching = d * (2.5 * nodes + (0.035 + 0.006 * min(d, 20)) * masses)
+    # Far cells weigh more under a rooted metric, so narrowing opens ever more of them.
+    return 120 + 55 * d + searching * (1 + rooted * nodes / 400)
 
 
 cdef struct Walk:
@@ -75,7 +79,7 @@ cdef class CoreBounds(Intervals):
             nodes += walk.nodes_seen
             masses += walk.masses
         return (self.tree.size - self.tree.twin_count) * tree_point_cost(
-            self.tree.d, nodes / SAMPLED_LEAVES, masses / SAMPLED_LEAVES
+            self.tree.d, nodes / SAMPLED_LEAVES, masses / SAMPLED_LEAVES, self.points.rooted
         )
 
     cdef int bound_all(self) except -1 nogil:
@@ -111,13 +115,13 @@ cdef class CoreBounds(Intervals):
         if own.stop - own.start == 1:
             size = sqrt(self.nearest_gap(ROOT, own.start, DBL_MAX))
         size = greater(size, sqrt(DBL_MIN))
-        sums.d, sums.power = self.tree.d, self.power
+        sums.d = self.tree.d
         start_sums(sums, self.tree, leaf, size)
         if sums.count > 1:
-            unit = typical_nearest(sums)
-        sums.unit, sums.least_ratio = <float>unit, self.least_ratio
+            unit = <float>typical_nearest(sums)
+        sums.form = make_terms(self.power, unit, self.least_ratio)
         return Walk(
-            self.tree.low(leaf), self.tree.high(leaf), leaf, sums.unit * size * size,
+            self.tree.low(leaf), self.tree.high(leaf), leaf, unit * size * size,
             LEAF_TOLERANCE * self.strictness, 1, 0, 0, 0, 0, sums, -1,
         )
 
@@ -135,7 +139,8 @@ cdef class CoreBounds(Intervals):
         # power, and then the total, whose error the root divides.
         cdef double blur = 2 * SINGLE / sums.scale + self.points.blur
         cdef double error = SINGLE * (
-            self.tree.d + 16 + (sums.masses_summed + 16) / self.power.exponent
+            self.tree.d + 12 + term_roundings(self.power)
+            + (sums.masses_summed + 16) / self.power.exponent
         )
         cdef double raised = 2 * self.least_term * sums.weight_summed
         for i in range(sums.count):

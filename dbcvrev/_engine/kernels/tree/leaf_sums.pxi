@@ -11,10 +11,9 @@ cdef enum:
 
 cdef struct LeafSums:
     index d, count, masses, masses_summed
-    Power power
+    Terms form
     const double* origin
     double scale, weight_summed
-    float unit, least_ratio
     float lower[LEAF_SIZE]
     float upper[LEAF_SIZE]
     float points[MOST_TREE_FEATURES * LEAF_SIZE]  # feature by feature, as are the masses
@@ -83,7 +82,7 @@ cdef inline void add_points(
     localise(sums, tree.point(start), count, sums.places + at, MASS_ROOM)
     for j in range(0, count, PANEL):
         for k in range(PANEL):
-            sums.spread[at + j + k] = 0
+            sums.spread[at + j + k] = FLT_MIN
             sums.most_weight[at + j + k] = <float>weight[j + k]
             sums.least_weight[at + j + k] = <float>(weight[j + k] * least_factor)
     sums.masses += count
@@ -99,7 +98,7 @@ cdef inline void add_cell(
         sums.places[f * MASS_ROOM + at] = <float>(
             (corner[f * PANEL] - sums.origin[f * PANEL] + centroid[f * PANEL]) * sums.scale
         )
-    sums.spread[at] = <float>(moments.spread[cell] * sums.scale * sums.scale)
+    sums.spread[at] = <float>(moments.spread[cell] * sums.scale * sums.scale + FLT_MIN)
     sums.least_weight[at], sums.most_weight[at] = <float>least_weight, <float>most_weight
     sums.weight_summed += most_weight
     sums.masses += 1
@@ -123,8 +122,7 @@ cdef void sum_masses(LeafSums* sums, bint own) noexcept nogil:
 
 
 cdef inline void sum_by_fours(LeafSums* sums, index d, bint own) noexcept nogil:
-    cdef Power power = sums.power
-    cdef fvec unit = fsplat(sums.unit), least_ratio = fsplat(sums.least_ratio)
+    cdef Terms form = sums.form
     cdef fvec terms[4]
     cdef fvec lower, upper, point, gap
     cdef index group, i, j, f
@@ -142,9 +140,7 @@ cdef inline void sum_by_fours(LeafSums* sums, index d, bint own) noexcept nogil:
                 for s in range(4):
                     gap = point - fsplat(sums.places[f * MASS_ROOM + j + s])
                     terms[s] = f_multiply_add(gap, gap, terms[s])
-            for s in range(4):
-                terms[s] = f_max(unit / terms[s], least_ratio)
-            raise_whole(terms, 4, power)
+            to_terms(terms, 4, form)
             lower = lower + weighted_four(terms, sums.least_weight + j)
             upper = upper + weighted_four(terms, sums.most_weight + j)
         fstore(sums.lower + i, lower)

@@ -170,7 +170,7 @@ cdef class TreeSeparation(Separation):
 
     cdef inline void search_leaf(self, index leaf, Query* query) noexcept nogil:
         cdef vec vectors[4 * PARTS]
-        cdef double[PANEL] reach
+        cdef double[PANEL] gaps
         cdef index stop = self.tree.cells[leaf].stop, first, slot
         cdef unsigned wanted
         cdef int s, lane
@@ -188,18 +188,27 @@ cdef class TreeSeparation(Separation):
             for s in range(4):
                 slot = first + s
                 if wanted >> s & improves(vectors + s * PARTS, query):
-                    store_block(vectors + s * PARTS, 1, False, reach, 0)
-                    self.take_closer(reach, slot, query)
+                    store_block(vectors + s * PARTS, 1, False, gaps, 0)
+                    self.take_closer(gaps, slot, query)
 
-    cdef void take_closer(self, const double* gaps, index slot, Query* query) noexcept nogil:
+    cdef inline void take_closer(self, const double* gaps, index slot, Query* query) noexcept nogil:
+        """In flat space the least gap decides; on a sphere, others may be within rounding of it."""
         cdef int member = self.tree.member[slot], lane
+        cdef double[PANEL] bounds
         cdef double reach
         for lane in range(PANEL):
-            if max(gaps[lane], query.core[lane], self.slot_core[slot]) < query.limit:
-                reach = self.points.distance(gaps[lane], query.member[lane], member)
-                reach = max(reach, self.core[query.member[lane]], self.core[member])
-                if reach < query.best.reach:
-                    query.best, query.limit = Pair(reach, query.member[lane], member), self.as_gap(reach)
+            bounds[lane] = greater(greater(gaps[lane], query.core[lane]), self.slot_core[slot])
+        while True:
+            lane = lowest_bit(lanes_at_most(bounds, least_of(bounds, PANEL)))
+            if bounds[lane] >= query.limit:
+                return
+            reach = self.points.distance(gaps[lane], query.member[lane], member)
+            reach = max(reach, self.core[query.member[lane]], self.core[member])
+            if reach < query.best.reach:
+                query.best, query.limit = Pair(reach, query.member[lane], member), self.as_gap(reach)
+            if not self.points.curved:
+                return
+            bounds[lane] = INFINITY
 
 
 cdef Query new_query(index d, Arena arena) except *:

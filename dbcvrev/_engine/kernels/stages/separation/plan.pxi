@@ -4,6 +4,7 @@ cdef enum:
     FEWEST_TREE_MEMBERS = 64
 
 cdef double PRODUCTS_OVERHEAD = 4e5  # nanoseconds before the first product
+cdef double TILE_PASS = 0.45         # nanoseconds a pair, besides its distance
 cdef double SCREENED_SHARE = 0.5     # of the pairs, typically
 
 
@@ -16,8 +17,8 @@ cdef list separation_plan(Distances distances, const index* starts, index cluste
     cdef index c
     for c in range(clusters):
         pairs -= <double>(starts[c + 1] - starts[c]) * (starts[c + 1] - starts[c]) / 2
-    cdef double cost = pairs * dense_pair_cost(points)
-    cdef double screened = PRODUCTS_OVERHEAD + count * 3 * points.d
+    cdef double cost = pairs * (dense_pair_cost(points) + TILE_PASS)
+    cdef double screened = PRODUCTS_OVERHEAD + count * (200 + 8 * points.d)
     screened += pairs * SCREENED_SHARE * product_cost(points.d)
     if not points.curved and points.d <= MOST_PRODUCT_FEATURES and (
         engine == "lists" or (screened < cost and engine != "dense")

@@ -5,7 +5,7 @@
 # other group along the line between the two centroids, is beyond the best of every cluster in both.
 
 cdef enum:
-    FEWEST_GROUP_ROWS = 24
+    FEWEST_GROUP_ROWS = 6
     LARGEST_WHOLE_CLUSTER = 2048
     # There are about as many groups as features, within these limits: each takes a number a row.
     FEWEST_GROUPS = 16
@@ -50,7 +50,7 @@ cdef class ScreenedSeparation(Separation):
 
     cdef make_groups(self, index count):
         cdef index most = min(max(self.rounded.d, FEWEST_GROUPS), MOST_GROUPS), c, size, pieces, k
-        cdef index fewest_rows = max(FEWEST_GROUP_ROWS, count // most)
+        cdef index fewest_rows = max(FEWEST_GROUP_ROWS, count // (2 * most))
         cdef list starts = [0]
         for c in range(self.cluster_count):
             size = self.starts[c + 1] - self.starts[c]
@@ -132,16 +132,17 @@ cdef class ScreenedSeparation(Separation):
         narrow_to(&first, -second.front - limit)
         narrow_to(&second, -first.front - limit)
         products.pulse.beat(starts[a + 1] - starts[a] + starts[b + 1] - starts[b], 0)
-        cdef index top = 0, left
+        # With few features the tile is read more than it is computed, so it should stay in cache.
+        cdef index top = 0, left, height = BLOCK if self.rounded.d > MOST_SCAN_FEATURES else BLOCK // 2
         while top < first.count and second.count and self.pairs_left >= 0:
-            products.gather(&products.left, first.members + top, min(BLOCK, first.count - top))
+            products.gather(&products.left, first.members + top, min(height, first.count - top))
             left = top if a == b else 0
             while left < second.count:
                 products.gather(&products.right, second.members + left, min(BLOCK, second.count - left))
                 products.multiply()
                 self.search_tile(first.members + top, second.members + left, products)
                 left += BLOCK
-            top += BLOCK
+            top += height
         return 0
 
     cdef inline double worst_best(self, index group) noexcept nogil:
