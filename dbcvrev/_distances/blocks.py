@@ -2,18 +2,19 @@
 
 import numpy as np
 
-from .._engine.contract import Blocks, Floats, Indices
+from .._engine.contract import Blocks, Floats, Indices, Points
 from .domains import check_distributions
 from .metrics import BOOLEAN, Metric
 from .pairwise import choose_kernel, pairs
 from .parameters import fit_spread, read_parameter
+from .quadratic import as_points
 from .scaling import bring_into_range
 
 _INFINITY_BITS = np.array(np.inf).view(np.uint64)[()]
 
 
-def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) -> Blocks:
-    """Distances among the `rows` of `X` under `metric`, computed on demand."""
+def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) -> Blocks | Points:
+    """Distances among the `rows` of `X` under `metric`, computed on demand unless they are Euclidean."""
     X = np.ascontiguousarray(X != 0 if metric.name in BOOLEAN else X, dtype=np.float64)
     params = {
         key: value if key == "p" else read_parameter(metric, key, X.shape[1])
@@ -24,7 +25,10 @@ def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) 
         params, shifts = fit_spread(X, metric.name, params, order_free)
     elif metric.name == "jensenshannon":
         check_distributions(X, rows)
-    source = _Source(*bring_into_range(X, metric._replace(params=params), rows, shifts))
+    X, metric, exponent = bring_into_range(X, metric._replace(params=params), rows, shifts)
+    if not exponent and (points := as_points(X, metric, rows)):
+        return points
+    source = _Source(X, metric, exponent)
     return Blocks(source.between, source.within)
 
 

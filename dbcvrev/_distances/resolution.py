@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._engine import kernels
 from .._engine.contract import ROOTED, Indices, Measures, Points, Rules
-from .._input.arrays import in_blocks
 
 SPAN = 850
 _LEAST_ORDINARY, _MOST_ORDINARY = 2.0**-400, 2.0**400
@@ -57,17 +57,9 @@ class LostGap(NamedTuple):
 def is_ordinary(X: Any) -> bool:
     """Whether no finite value is so large or so small as to need a closer look. This is quick."""
     values = X if isinstance(X, np.ndarray) else X.data[:, None]
-    if values.itemsize < 8:
-        return True
-    for block in in_blocks(values):
-        sizes = np.abs(block).ravel("K")
-        # Quicker than min and max on small tables. Zero, NaN and infinity need the second test.
-        least, most = sizes.item(sizes.argmin()), sizes.item(sizes.argmax())
-        if not least > _LEAST_ORDINARY and ((sizes > 0) & (sizes <= _LEAST_ORDINARY)).any():
-            return False
-        if not most < _MOST_ORDINARY and ((sizes < np.inf) & (sizes >= _MOST_ORDINARY)).any():
-            return False
-    return True
+    return values.itemsize < 8 or kernels().magnitudes_between(
+        values, _LEAST_ORDINARY, _MOST_ORDINARY
+    )
 
 
 def find_lost_gap(points: Points, rows: Indices) -> LostGap | None:

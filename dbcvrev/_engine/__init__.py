@@ -11,4 +11,4 @@ from .threads import thread_count
 
 RESULT = kernels().RESULT  # the type of a record in `Measures.results`
 
-__all__ = ["RESULT", "forced", "instruction_set", "measure_clusters", "thread_count"]
+__all__ = ["RESULT", "forced", "instruction_set", "kernels", "measure_clusters", "thread_count"]

@@ -63,7 +63,8 @@ def _sparse(space: Points, rows: Indices) -> Source:
     row_of = np.repeat(np.arange(X.shape[0]), np.diff(starts))
     largest = np.zeros(X.shape[0])
     with np.errstate(over="ignore", invalid="ignore"):  # in noise rows, which are never read
-        np.maximum.at(largest, row_of, np.abs(X.data))
+        filled = np.flatnonzero(np.diff(starts))
+        largest[filled] = np.maximum.reduceat(np.abs(X.data), starts[filled])
         if metric == "cosine":  # step by step as `set_lengths` does for dense rows
             shift = TOP_EXPONENT
             values = X.data / largest[row_of]

@@ -56,7 +56,10 @@ class NoiseRule(NamedTuple):
                     code = values.searchsorted(values.dtype.type(number))
                     marks[code] |= int(values[code]) == number
             return marks
-        labels = [_decoded(label) for label in values.tolist()]
+        labels = values.tolist()
+        if self.is_default and all(type(label) is str and label.isdecimal() for label in labels):
+            return np.zeros(len(labels), bool)  # numbers read as text, none with a sign
+        labels = list(map(_decoded, labels))
         self._refuse_doubtful([label for label in labels if isinstance(label, str)])
         if self.is_default:
             return np.fromiter(map(is_negative, labels), bool, len(labels))

@@ -38,6 +38,7 @@ include "screen/products.pxi"
 include "screen/neighbour_lists.pxi"
 include "screen/list_prim.pxi"
 # The steps around the spanning tree
+include "stages/magnitudes.pxi"
 include "stages/ordering.pxi"
 include "stages/reattach.pxi"
 include "stages/costs.pxi"

@@ -19,7 +19,9 @@ cdef extern from *:
 cdef enum:
     CACHE_LINE = 64
     LEAST_CHUNK = 1 << 13
-    HUGE_CHUNK = 1 << 22
+    # NumPy takes longer to allocate, but asks for huge pages in an array of two or more. Touching
+    # half of one in small pages takes longer than clearing it.
+    HUGE_PAGE = 1 << 21
     # Work is cut into this many stripes whatever the number of threads, and what they find is
     # put together in order: the bits never depend on who ran them.
     STRIPES = 16
@@ -78,15 +80,16 @@ cdef class Arena:
         # The sanitizer sees an overrun only at the end of an allocation.
         if not SANITIZED:
             size = max(size, self.expected - self.taken, self.taken, LEAST_CHUNK) + 2 * CACHE_LINE
-        # NumPy takes longer to allocate, but asks for huge pages.
-        large = size >= HUGE_CHUNK or SANITIZED
+        large, alignment = SANITIZED, CACHE_LINE
+        if size >= HUGE_PAGE // 2 and not SANITIZED:
+            large, alignment, size = True, HUGE_PAGE, (size + 2 * HUGE_PAGE - 1) & -HUGE_PAGE
         chunk = np.empty(size, np.uint8) if large else PyByteArray_FromStringAndSize(NULL, size)
         self.several = self.chunks is not None
         self.chunks = [chunk, self.chunks]
         self.start = <char*>address(chunk)
         self.end = self.start + size
         if not SANITIZED:
-            self.start += -<size_t>self.start & (CACHE_LINE - 1)
+            self.start += -<size_t>self.start & <size_t>(alignment - 1)
         self.free = self.start
         return 0
 

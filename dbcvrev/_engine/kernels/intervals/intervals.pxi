@@ -1,5 +1,7 @@
 # Core distances known only as intervals, which are narrowed when a comparison needs it.
 
+from dbcvrev._engine.grids import grid_sums
+
 # Every bound is widened by this share, which covers the float64 rounding behind it.
 cdef double ROUNDING = 2.0 ** -42
 # Narrowing may cost this share of summing every pair, and the rest as points are placed. Beyond
@@ -7,6 +9,11 @@ cdef double ROUNDING = 2.0 ** -42
 cdef double NARROWING_BUDGET = 0.1
 # Summing one point's row costs this many times as much a pair as summing all at once.
 cdef double LONE_ROW_COST = 3
+# Once narrowing has cost this many pairs for each point, they may be on a grid.
+cdef double PAIRS_BEFORE_GRID = 500
+
+cdef enum:
+    MOST_GRID_FEATURES = 4
 
 
 cdef struct Value:
@@ -42,6 +49,7 @@ cdef class Intervals:
     cdef Slots slots
     cdef double root_of_n   # a core distance over the unit, where the sum is 1
     cdef double budget      # in pairs
+    cdef double until_grid  # likewise
     cdef double* low
     cdef double* high
     cdef double* all_cores  # by member, if every pair has been summed
@@ -57,6 +65,9 @@ cdef class Intervals:
         cdef double n = self.points.count
         self.slots, self.all_cores = slots, NULL
         self.budget = NARROWING_BUDGET * n * n / 2
+        self.until_grid = PAIRS_BEFORE_GRID * n
+        if self.points.curved or self.points.d > MOST_GRID_FEATURES:
+            self.until_grid = INFINITY
         self.root_of_n = pow(n - 1, 1 / self.power.exponent)
         self.low, self.high = self.arena.doubles(slots.count), self.arena.doubles(slots.count)
         return 0
@@ -119,12 +130,31 @@ cdef class Intervals:
         cdef index slot
         self.pulse.beat(pairs, 0)
         self.budget -= pairs
+        self.until_grid -= pairs
+        if self.until_grid < 0:
+            self.sum_on_grid()
         if self.budget < 0 and not self.all_cores:
             self.all_cores = self.arena.doubles(self.points.count)
             self.cores.of_all(self.all_cores)
             for slot in range(self.slots.count):
                 if self.slots.member[slot] >= 0:
                     self.fix(slot, self.all_cores[self.slots.member[slot]])
+        return 0
+
+    @cython.final
+    cdef int sum_on_grid(self) except -1 with gil:
+        cdef index n = self.points.count, d = self.points.d, slot
+        self.until_grid = INFINITY
+        panels = np.asarray(<double[:padded(n) // PANEL, :d, :PANEL]>self.points.panels)
+        found = grid_sums(panels.swapaxes(1, 2).reshape(-1, d)[:n], self.power.exponent)
+        if found is None:
+            return 0
+        cdef double unit = self.points.from_squared(found[0])
+        cdef const double[::1] sums = found[1]
+        for slot in range(self.slots.count):
+            if self.slots.member[slot] >= 0 and sums[self.slots.member[slot]] > 0:
+                self.fix(slot, self.cores.from_sum(unit, sums[self.slots.member[slot]]))
+        self.budget = greater(self.budget, 0)
         return 0
 
     @cython.final

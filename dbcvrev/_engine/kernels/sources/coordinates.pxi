@@ -81,9 +81,11 @@ cdef class Coordinates(Distances):
         cdef index d = self.d, first, i
         self.make_room(count)
         for first in range(0, count, PANEL):
-            for i in range(first, first + PANEL):
+            if first + PANEL > count:
+                fill(self.panels + first * d, PANEL * d, 1)
+            for i in range(first, min(first + PANEL, count)):
                 prefetch(self.data + rows[min(i + ROWS_AHEAD, count - 1)] * self.row_stride)
-                self.copy_row(rows[min(i, count - 1)], point_at(self.panels, i, d), PANEL)
+                self.copy_row(rows[i], point_at(self.panels, i, d), PANEL)
             if self.unit_length:
                 set_lengths(self.panels + first * d, PANEL, d, self.scale)
             check_coordinates(self.panels + first * d, PANEL * d)

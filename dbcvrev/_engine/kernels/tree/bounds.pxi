@@ -4,7 +4,7 @@
 
 # These tolerances decide only the speed. Each is what one cell may add to the width of a sum.
 cdef double LEAF_TOLERANCE = 1e-4       # of a typical sum, when bounded for a whole leaf
-cdef double POINT_TOLERANCE = 1e-3      # or for each of its points
+cdef double POINT_TOLERANCE = 8e-4      # or for each of its points
 cdef double NARROWING_TOLERANCE = 1e-3  # of the present width
 cdef double FIRST_NARROWING = 5         # times that
 cdef double FINEST_TOLERANCE = 1e-13    # below this, narrowing goes all the way

@@ -22,6 +22,9 @@ cdef class Lookout:
     cdef Hit* hits
     cdef index cell_count, hit_count
     cdef double beyond  # no other edge that matters has a smaller gap
+    # What `survey_for` found
+    cdef index shared_count
+    cdef double shared_beyond
 
     def __cinit__(self, Frontier frontier):
         self.frontier, self.bounds, self.tree = frontier, frontier.bounds, frontier.tree
@@ -49,6 +52,15 @@ cdef class Lookout:
         cdef const double* low = self.tree.low(leaf)
         cdef const double* high = self.tree.high(leaf)
         self.check(-1, low, high, self.descend(low, high, sight, self.tree.d), horizon, self.tree.d)
+
+    cdef void survey_for(self, int leaf, double sight) noexcept nogil:
+        """Go down once for several points of a leaf."""
+        self.shared_count = self.descend(self.tree.low(leaf), self.tree.high(leaf), sight, self.tree.d)
+        self.shared_beyond = self.beyond
+
+    cdef void from_surveyed(self, int p, double horizon) noexcept nogil:
+        self.beyond = self.shared_beyond
+        self.check(p, self.tree.point(p), NULL, self.shared_count, horizon, self.tree.d)
 
     cdef inline index descend(
         self, const double* low, const double* high, double sight, index d

@@ -9,6 +9,9 @@
 cdef double HORIZON = 1
 # How much farther than it must a point or a leaf looks, so that it is due again less soon.
 cdef double SIGHT = 1.5
+# A leaf's points that are due within this multiple of the level look together, if there are enough.
+cdef double SOON = 1.1
+cdef int FEWEST_TOGETHER = 3
 
 
 @cython.final
@@ -66,8 +69,7 @@ cdef class TreePrim(IntervalPrim):
         if self.frontier.radius[leaf] < 0 and self.review_leaf(leaf, level):
             pass
         elif point.state >= PLACED:
-            self.look(p, level)
-            return self.offer_found(p)
+            self.look_again(p, leaf, level)
         elif self.frontier.due[p] < self.bounds.least(point.key) or (
             self.density_ties and self.frontier.rank[p] < self.bounds.low[p]
         ):
@@ -101,7 +103,9 @@ cdef class TreePrim(IntervalPrim):
                 in_doubt |= value <= self.bounds.high[p]
         if not in_doubt:
             self.points[p].state = DROPPED
-            return self.offer_found(p)
+            self.offer_found(p)
+            self.frontier.update(self.leaf_of(p))
+            return True
         if self.slept_to[self.leaf_of(p)] < self.bounds.low[p]:
             return False
         # Its turn may have passed while it slept, and then it is too late to place it.
@@ -174,13 +178,42 @@ cdef class TreePrim(IntervalPrim):
     cdef int offer_edges(self, int p) except -1 nogil:
         if self.looker != p:
             self.look(p, self.bounds.high[p])
-        return self.offer_found(p)
+        self.offer_found(p)
+        self.frontier.update(self.leaf_of(p))
+        return 0
+
+    cdef inline int look_again(self, int p, int leaf, double level) except -1 nogil:
+        """For p, and for the leaf's other points that have had their turn and will soon be due."""
+        cdef index start = self.tree.cells[leaf].start, j
+        cdef uint64_t soon = 0, taken = 0
+        cdef int count = 0, q
+        cdef double ahead = lesser(greater(level * SOON, level), DBL_MAX)
+        for j in range(start, self.tree.cells[leaf].stop, PANEL):
+            soon |= <uint64_t>lanes_at_most(self.frontier.due + j, ahead) << (j - start)
+        while soon:
+            q = lowest_bit(soon)
+            soon &= soon - 1
+            taken |= <uint64_t>(self.points[start + q].state >= PLACED) << q
+            count += self.points[start + q].state >= PLACED
+        if count < FEWEST_TOGETHER:
+            self.look(p, level)
+            return self.offer_found(p)
+        cdef double gap = self.set_horizon(leaf, level)
+        self.lookout.survey_for(leaf, lesser(gap * SOON * SIGHT, DBL_MAX))
+        while taken:
+            q = start + lowest_bit(taken)
+            taken &= taken - 1
+            self.lookout.from_surveyed(q, gap)
+            self.offer_found(q)
+        return 0
+
+    cdef inline double set_horizon(self, int leaf, double level) noexcept nogil:
+        """Somewhat above this level. Return it as a gap."""
+        self.horizon = greater(level * (1 + ROUNDING) + DBL_MIN, HORIZON * self.walks.typical[leaf])
+        return lesser(self.cores.points.widest_gap(self.horizon), DBL_MAX)
 
     cdef inline void look(self, int p, double level) noexcept nogil:
-        """Find the point's edges up to somewhat above this level."""
-        cdef double typical = self.walks.typical[self.leaf_of(p)]
-        self.horizon = greater(level * (1 + ROUNDING) + DBL_MIN, HORIZON * typical)
-        cdef double gap = lesser(self.cores.points.widest_gap(self.horizon), DBL_MAX)
+        cdef double gap = self.set_horizon(self.leaf_of(p), level)
         self.lookout.from_point(p, gap, lesser(gap * SIGHT, DBL_MAX))
         self.looker = p
 
@@ -213,5 +246,4 @@ cdef class TreePrim(IntervalPrim):
         self.frontier.due[p] = greater(
             self.horizon, just_below(self.cores.points.least_value(self.lookout.beyond))
         )
-        self.frontier.update(self.leaf_of(p))
-        return True
+        return 0

@@ -15,11 +15,11 @@ cdef struct Query:
     double* low
     double* high
     double core[PANEL]
-    int member[PANEL]
+    int slots[PANEL]
     double least_core
     index start, stop  # the cluster's members
     index cells_seen
-    Pair best
+    Pair best     # by slots; its reach is kept only on a sphere
     double limit  # its reach as a gap, as are the core distances
 
 
@@ -122,7 +122,11 @@ cdef class TreeSeparation(Separation):
                     nanoseconds -= query.cells_seen * (CELL_COST + FEATURE_COST * self.tree.d)
                     if nanoseconds < 0:
                         return 0
-        self.closest[c] = query.best
+        if query.best.own >= 0:
+            self.closest[c] = Pair(
+                self.reach(query.best.own, query.best.other), self.tree.member[query.best.own],
+                self.tree.member[query.best.other],
+            )
         return 0
 
     cdef inline void load_query(self, index first, Query* query) noexcept nogil:
@@ -131,7 +135,7 @@ cdef class TreeSeparation(Separation):
         cdef int k
         for k in range(PANEL):
             slot = self.slots[min(first + k, query.stop - 1)]
-            query.core[k], query.member[k] = self.slot_core[slot], self.tree.member[slot]
+            query.core[k], query.slots[k] = self.slot_core[slot], slot
             for f in range(0, self.tree.d * PANEL, PANEL):
                 query.points[f + k] = self.tree.point(slot)[f]
         for f in range(0, self.tree.d * PANEL, PANEL):
@@ -189,26 +193,28 @@ cdef class TreeSeparation(Separation):
                 slot = first + s
                 if wanted >> s & improves(vectors + s * PARTS, query):
                     store_block(vectors + s * PARTS, 1, False, gaps, 0)
-                    self.take_closer(gaps, slot, query)
+                    if self.points.curved:
+                        self.take_closer_arcs(gaps, slot, query)
+                    elif self.slot_core[slot] < query.limit:
+                        lane = nearest_lane(gaps, (1 << PANEL) - 1)
+                        query.limit = greater(gaps[lane], self.slot_core[slot])
+                        query.best = Pair(0, query.slots[lane], slot)
 
-    cdef inline void take_closer(self, const double* gaps, index slot, Query* query) noexcept nogil:
-        """In flat space the least gap decides; on a sphere, others may be within rounding of it."""
-        cdef int member = self.tree.member[slot], lane
-        cdef double[PANEL] bounds
+    cdef void take_closer_arcs(self, const double* gaps, index slot, Query* query) noexcept nogil:
+        """Chords do not settle the order of arcs within the blur, so each is computed."""
         cdef double reach
+        cdef int lane
         for lane in range(PANEL):
-            bounds[lane] = greater(greater(gaps[lane], query.core[lane]), self.slot_core[slot])
-        while True:
-            lane = lowest_bit(lanes_at_most(bounds, least_of(bounds, PANEL)))
-            if bounds[lane] >= query.limit:
-                return
-            reach = self.points.distance(gaps[lane], query.member[lane], member)
-            reach = max(reach, self.core[query.member[lane]], self.core[member])
-            if reach < query.best.reach:
-                query.best, query.limit = Pair(reach, query.member[lane], member), self.as_gap(reach)
-            if not self.points.curved:
-                return
-            bounds[lane] = INFINITY
+            if greater(gaps[lane], self.slot_core[slot]) < query.limit:
+                reach = self.reach(query.slots[lane], slot)
+                if reach < query.best.reach:
+                    query.best = Pair(reach, query.slots[lane], slot)
+                    query.limit = self.as_gap(reach)
+
+    cdef inline double reach(self, index a, index b) noexcept nogil:
+        cdef double gap = point_gap(self.tree.point(a), self.tree.point(b), self.tree.d)
+        a, b = self.tree.member[a], self.tree.member[b]
+        return max(self.points.distance(gap, a, b), self.core[a], self.core[b])
 
 
 cdef Query new_query(index d, Arena arena) except *:
@@ -219,10 +225,11 @@ cdef Query new_query(index d, Arena arena) except *:
     return query
 
 
-cdef inline bint improves(const vec* gaps, const Query* query) noexcept nogil:
-    """Is any of these gaps below the query's best, and that point's core distance too?"""
+cdef inline bint improves(vec* gaps, const Query* query) noexcept nogil:
+    """Raise gaps to the query's core distances, and say if any is below its limit."""
     cdef unsigned no_better = (1 << LANES) - 1
     cdef int h
     for h in range(PARTS):
-        no_better &= at_most(splat(query.limit), vmax(gaps[h], load(query.core + h * LANES)))
+        gaps[h] = vmax(gaps[h], load(query.core + h * LANES))
+        no_better &= at_most(splat(query.limit), gaps[h])
     return no_better != (1 << LANES) - 1
