@@ -14,7 +14,7 @@ _INFINITY_BITS = np.array(np.inf).view(np.uint64)[()]
 
 
 def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) -> Blocks | Points:
-    """Distances among the `rows` of `X` under `metric`, computed on demand unless they are Euclidean."""
+    """Distances among the `rows` of `X` under `metric`, on demand unless they are Euclidean."""
     X = np.ascontiguousarray(X != 0 if metric.name in BOOLEAN else X, dtype=np.float64)
     params = {
         key: value if key == "p" else read_parameter(metric, key, X.shape[1])

@@ -1,4 +1,8 @@
-"""Holds BLAS to one thread, so that `n_jobs` alone says how many run."""
+"""Holds BLAS to one thread, so that `n_jobs` alone says how many run.
+
+In some libraries the limit is the thread's and in others the process's. So each thread sets and
+lifts it for itself, and the last one out also restores what the first one in found.
+"""
 
 import os
 import threading
@@ -8,18 +12,16 @@ from functools import cache
 from typing import Any
 
 
-class _Hold:
-    """The limit is the whole process's: the first call in sets it, and the last out lifts it."""
-
+class _Holders:
     def __init__(self) -> None:
         self.lock = threading.Lock()
-        self.holders = 0
-        self.limit: Any = None
+        self.threads: set[int] = set()
+        self.first_limit: Any = None
 
 
-_hold = _Hold()
-if hasattr(os, "register_at_fork"):  # a child has none of the other threads that held it
-    os.register_at_fork(after_in_child=lambda: setattr(_hold, "lock", threading.Lock()))
+_holders = _Holders()
+if hasattr(os, "register_at_fork"):  # a child has none of the other threads
+    os.register_at_fork(after_in_child=lambda: _Holders.__init__(_holders))
 
 
 @cache
@@ -31,14 +33,18 @@ def _libraries() -> Any:
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    with _hold.lock:
-        if not _hold.holders:
-            _hold.limit = _libraries().limit(limits=1)
-        _hold.holders += 1
+    thread = threading.get_ident()
+    if thread in _holders.threads:
+        yield
+        return
+    with _holders.lock:
+        limit = _libraries().limit(limits=1)
+        if not _holders.threads:
+            _holders.first_limit = limit
+        _holders.threads.add(thread)
     try:
         yield
     finally:
-        with _hold.lock:
-            _hold.holders -= 1
-            if not _hold.holders:
-                _hold.limit.restore_original_limits()
+        with _holders.lock:
+            _holders.threads.discard(thread)
+            (limit if _holders.threads else _holders.first_limit).restore_original_limits()

@@ -1,10 +1,12 @@
 """Plans one call: deals the clusters to threads, then finds the separations."""
 
 import math
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
 
+from .blas import one_blas_thread
 from .choice import forced_engine, kernels
 from .contract import Indices, Measures, Rules, Space
 from .sources import source_for
@@ -48,7 +50,9 @@ def measure_clusters(
         measurement = build.Measurement(new_spanner, rows, sizes, per_row, team)
         if n_jobs != 1 and (plan := _deal(sizes, len(rows), distances.pair_cost, n_jobs)):
             team.threads, batches = plan
-            team.share(lambda number: measurement.span(batches[number]), len(batches))
+            # Or the first thread to finish with BLAS would free it while another still needs it.
+            with one_blas_thread() if distances.may_use_blas else nullcontext():
+                team.share(lambda number: measurement.span(batches[number]), len(batches))
         else:
             measurement.span()
         measurement.separate(distances, engine)

@@ -149,7 +149,7 @@ cdef class ListPrim(QueuedPrim):
         cdef index rows = (task + 1) * self.outside_count // tasks - top, left = 0, count, i
         cdef Edge[2 * BLOCK] edges
         cdef bytearray found = bytearray()
-        with nogil:
+        with one_blas_thread(), nogil:
             products.gather(&products.left, self.outside + top, rows)
             count = 0
             while left < self.batch_count:

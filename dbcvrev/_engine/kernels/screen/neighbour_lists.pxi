@@ -79,7 +79,7 @@ cdef class NeighbourLists(Intervals):
         if other < task:
             return
         cdef Products products = self.workshop.lend()
-        with nogil:
+        with one_blas_thread(), nogil:
             products.point_at(&products.left, top, min(self.block, n - top))
             products.point_at(&products.right, left, min(self.block, n - left))
             products.multiply()

@@ -31,6 +31,7 @@ cdef class Coordinates(Distances):
         self.single = X.itemsize == 4
         if self.d < PANEL:
             self.tile_columns = 1024
+        self.may_use_blas = self.d > PANEL
         self.pair_cost = 0.4 + 0.06 * self.d
         self.worth_remembering = self.d > UNFUSED_FEATURES
 

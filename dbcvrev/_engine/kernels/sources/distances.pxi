@@ -9,6 +9,7 @@ cdef class Distances:
     cdef index tile_rows, tile_columns  # the shape that `tile` is best at
     cdef readonly double pair_cost      # rough nanoseconds
     cdef bint worth_remembering
+    cdef readonly bint may_use_blas
 
     def __cinit__(self, *_):
         self.arena = Arena()

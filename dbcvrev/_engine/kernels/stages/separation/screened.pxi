@@ -82,7 +82,7 @@ cdef class ScreenedSeparation(Separation):
         cdef index count = self.rounded.slots.count, d = self.rounded.d
         columns = slice(task * 4 * BLOCK, (task + 1) * 4 * BLOCK)
         self.team.check_in(0)
-        with np.errstate(all="ignore"):
+        with one_blas_thread(), np.errstate(all="ignore"):
             np.matmul(
                 self.centroids, as_matrix(self.rounded.data, count, d, d)[columns].T,
                 as_matrix(self.along, self.groups, count, banded(count))[:, columns],
@@ -106,7 +106,7 @@ cdef class ScreenedSeparation(Separation):
         cdef Products products = self.workshop.lend()
         cdef Arena arena = Arena()
         cdef index k
-        with nogil:
+        with one_blas_thread(), nogil:
             for k in range(task * self.step, min((task + 1) * self.step, self.pairs.shape[0])):
                 arena.reset(0)
                 self.search_groups(self.pairs[k, 0], self.pairs[k, 1], products, arena)
