@@ -1,8 +1,8 @@
 """Finds each cluster's sparseness and separation.
 
 `contract` says what goes in and comes out. `measure` plans a call, `sources` picks where distances
-come from, `choice` picks the build and the engine, and `threads` runs it. The loops are in
-`kernels/`, a file a stage, and `builds/` compiles them once for each instruction set.
+come from, `choice` picks the build, and `threads` and `blas` run it. The loops are in `kernels/`,
+whose `all.pxi` lists its layers, and `builds/` compiles them once for each instruction set.
 """
 
 from .choice import forced, instruction_set, kernels

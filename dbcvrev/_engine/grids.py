@@ -10,7 +10,7 @@ import numpy as np
 
 from .contract import Floats
 
-MOST_CELLS_A_ROW = 8
+MOST_CELLS_A_ROW = 32  # with the padding
 OFF_THE_GRID = 1e-13  # of a step
 # The transform's rounding is relative to the largest sum, so smaller sums than this are left out.
 LEAST_SHARE = 1 / 64
@@ -34,12 +34,11 @@ def grid_sums(points: Floats, exponent: float) -> tuple[float, Floats] | None:
         cells.append(np.rint(place).astype(np.intp))
         if np.abs(place - cells[-1]).max() > OFF_THE_GRID:
             return None
-    sides = [int(cell.max()) + 1 for cell in cells]
-    if not sides or math.prod(sides) > MOST_CELLS_A_ROW * len(points):
+    # Twice as wide, so that no sum wraps around.
+    shape = [_smooth_size(2 * int(cell.max()) + 1) for cell in cells]
+    if not shape or math.prod(shape) > MOST_CELLS_A_ROW * len(points):
         return None
 
-    # Twice as wide, so that no sum wraps around.
-    shape = [_smooth_size(2 * side - 1) for side in sides]
     offsets = [np.minimum(np.arange(size), size - np.arange(size)) for size in shape]
     least = min(steps)
     squares = [(offset * (step / least)) ** 2 for offset, step in zip(offsets, steps, strict=True)]

@@ -4,6 +4,8 @@ from dbcvrev._engine.grids import grid_sums
 
 # Every bound is widened by this share, which covers the float64 rounding behind it.
 cdef double ROUNDING = 2.0 ** -42
+cdef double MOST_ERROR = 0.25  # up to which errors add as their first-order terms, doubled
+cdef double NARROW_SUM = 1.1   # a ratio of bounds up to which one root serves both
 # Narrowing may cost this share of summing every pair, and the rest as points are placed. Beyond
 # that, every pair is summed.
 cdef double NARROWING_BUDGET = 0.1
@@ -91,10 +93,10 @@ cdef class Intervals:
             return
         nearest = unit * inverse_root(upper, exponent)  # no square in the sum is smaller
         error += ROUNDING + 4 * blur / sqrt(nearest)
-        if not error < 0.25:
+        if not error < MOST_ERROR:
             return
         low[0] = nearest * self.root_of_n
-        if exponent >= 1 and upper < 1.1 * lower:
+        if exponent >= 1 and upper < NARROW_SUM * lower:
             high[0] = low[0] * (1 + (upper / lower - 1) / exponent)  # Bernoulli's inequality
         else:
             high[0] = unit * inverse_root(lower, exponent) * self.root_of_n
@@ -113,6 +115,11 @@ cdef class Intervals:
             while not self.high[slot] <= self.low[slot] * (1 + share):
                 self.narrow(slot)
         return 0
+
+    @cython.final
+    cdef inline void tighten(self, index slot, double low, double high) noexcept nogil:
+        self.low[slot] = lesser(greater(low, self.low[slot]), self.high[slot])
+        self.high[slot] = greater(lesser(high, self.high[slot]), self.low[slot])
 
     @cython.final
     cdef inline void fix(self, index slot, double core) noexcept nogil:

@@ -37,7 +37,7 @@ cdef class IntervalPrim:
     cdef bint settles       # whether every edge within a point's core distance is offered at once
     cdef double step_cost   # rough nanoseconds
     cdef Point* points
-    cdef double* ceiling    # the widest gap that may match an unsettled point's key; -1 for the others
+    cdef double* ceiling    # the widest gap that may match an unsettled point's key; else -1
     cdef index unsettled, turns
     cdef int* log
     cdef double* log_ceiling

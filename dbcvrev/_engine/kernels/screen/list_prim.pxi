@@ -147,16 +147,19 @@ cdef class ListPrim(QueuedPrim):
         cdef Products products = self.lists.workshop.lend()
         cdef index tasks = len(self.found), top = task * self.outside_count // tasks
         cdef index rows = (task + 1) * self.outside_count // tasks - top, left = 0, count, i
+        cdef index width, w
         cdef Edge[2 * BLOCK] edges
         cdef bytearray found = bytearray()
         with one_blas_thread(), nogil:
             products.gather(&products.left, self.outside + top, rows)
             count = 0
             while left < self.batch_count:
-                products.gather(&products.right, self.batch + left, min(BLOCK, self.batch_count - left))
+                width = min(BLOCK, self.batch_count - left)
+                products.gather(&products.right, self.batch + left, width)
                 products.multiply()
                 for i in range(rows):
-                    count += self.find_edges(products, i, self.outside[top + i], left, edges + count)
+                    w = self.outside[top + i]
+                    count += self.find_edges(products, i, w, left, edges + count)
                     if count > BLOCK:
                         with gil:
                             found += (<char*>edges)[:count * sizeof(Edge)]

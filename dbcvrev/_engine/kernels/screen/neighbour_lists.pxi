@@ -55,10 +55,12 @@ cdef class NeighbourLists(Intervals):
 
     cdef int bound_all(self) except -1 nogil:
         cdef index n = self.slots.count, i
-        self.weights, self.horizon = self.arena.singles(banded(n), 0), self.arena.singles(banded(n), 0)
-        self.far, self.length = self.arena.filled(banded(n), 0), <int*>self.arena.zeros(n * sizeof(int))
+        self.weights = self.arena.singles(banded(n), 0)
+        self.horizon = self.arena.singles(banded(n), 0)
+        self.far, self.length = self.arena.filled(n, 0), <int*>self.arena.zeros(n * sizeof(int))
         self.bounds = <float*>self.arena.take(n * LIST_ROOM * sizeof(float))
-        self.neighbours, self.narrowed = self.arena.ints(n * LIST_ROOM), <uint8_t*>self.arena.zeros(n)
+        self.neighbours = self.arena.ints(n * LIST_ROOM)
+        self.narrowed = <uint8_t*>self.arena.zeros(n)
         for i in range(n):
             self.weights[i], self.horizon[i] = <float>self.slots.weight[i], INFINITY
         self.far_ratio = <float>pow(2, FAR_BITS / self.power.exponent)
@@ -146,7 +148,8 @@ cdef class NeighbourLists(Intervals):
         cdef float[LIST_ROOM] weights
         cdef fvec total = fsplat(0)
         for k in range(length):
-            weights[k] = self.weights[neighbours[k]] * (<size_t>(neighbours[k] - skipped) >= skip_count)
+            weights[k] = self.weights[neighbours[k]]
+            weights[k] *= <size_t>(neighbours[k] - skipped) >= skip_count
         for k in range(length, banded(length)):
             bounds[k], weights[k] = INFINITY, 0
         for k in range(banded(length) // FLANES):
@@ -207,7 +210,7 @@ cdef class NeighbourLists(Intervals):
         cdef const int* neighbours = self.neighbours + slot * LIST_ROOM
         cdef double exponent = self.power.exponent, horizon = self.horizon[slot]
         cdef double[LIST_ROOM] distances
-        cdef double total = 0, low, high
+        cdef double total = 0, term, low, high
         cdef index first = 0, k
         if not self.length[slot] or horizon <= UNDERFLOW:
             return 0
@@ -226,7 +229,8 @@ cdef class NeighbourLists(Intervals):
             return 0
         for k in range(self.length[slot]):
             if bounds[k] < beyond:
-                total += self.weights[neighbours[k]] * pow(nearest / distances[k], self.cores.dimension)
+                term = pow(nearest / distances[k], self.cores.dimension)
+                total += self.weights[neighbours[k]] * term
 
         # The rest, in the unit `beyond`. Its bounds fall short by the slack, and float32 rounds
         # each ratio, its power and a block's additions.
@@ -245,7 +249,7 @@ cdef class NeighbourLists(Intervals):
             self.fix(slot, self.cores.from_sum(nearest, total + least))
             return 0
         self.enclose(unit, total + least, total + most, 0, 0, &low, &high)
-        self.low[slot], self.high[slot] = greater(self.low[slot], low), lesser(self.high[slot], high)
+        self.tighten(slot, low, high)
         return 0
 
     cdef int narrow(self, index slot) except -1 nogil:

@@ -5,6 +5,7 @@ cdef enum:
     STRETCH = 512
     MOST_SCAN_FEATURES = 32
     MOST_SAMPLED_CORES = 7
+    SAMPLES_FOR_A_MISS = 6
     ROWS_FOR_A_SAMPLE = 1000
 
 # The sums are of use where rounding the rows moves a nearest distance by less than this share.
@@ -43,7 +44,7 @@ cdef class PairSums(Intervals):
             missed += not unit / span < nearest[k] < unit * span
         self.unit = <float>unit
         self.form = make_terms(self.power, self.unit, self.least_ratio)
-        return 6 * missed <= found and UNDERFLOW < unit < LARGEST_NORM
+        return SAMPLES_FOR_A_MISS * missed <= found and UNDERFLOW < unit < LARGEST_NORM
 
     cdef inline double blur(self, index slot) noexcept nogil:
         """What rounding adds to a distance from this slot, besides a share of that distance."""
@@ -51,7 +52,8 @@ cdef class PairSums(Intervals):
 
     cdef int bound_all(self) except -1 nogil:
         cdef index n = self.slots.count, d = self.rounded.d, size = banded(n), i, f, s
-        self.bands, self.weights = self.arena.singles(size * d, PADDING), self.arena.singles(size, 0)
+        self.bands = self.arena.singles(size * d, PADDING)
+        self.weights = self.arena.singles(size, 0)
         for i in range(n):
             self.weights[i] = <float>self.slots.weight[i]
             for f in range(d):

@@ -124,13 +124,15 @@ cdef class Products:
         cdef index d = self.rounded.d, last = self.left.count - 1, i, j, k, f
         cdef float[MOST_SCAN_FEATURES * 2 * BAND] bands
         cdef const float* rows[4]
+        cdef const float* column
         cdef fvec totals[8]
         cdef int s, h
         for k in range((banded(self.right.count) - 1) // (2 * FLANES) + 1):
             j = k * 2 * FLANES
             for h in range(2 * FLANES):
+                column = self.right.rows + min(j + h, self.right.count - 1) * d
                 for f in range(d):
-                    bands[f * 2 * FLANES + h] = self.right.rows[min(j + h, self.right.count - 1) * d + f]
+                    bands[f * 2 * FLANES + h] = column[f]
             for i in range(0, last + 1, 4):
                 for s in range(4):
                     rows[s] = self.left.rows + min(i + s, last) * d

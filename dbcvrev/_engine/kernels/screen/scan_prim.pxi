@@ -59,12 +59,12 @@ cdef class ScanPrim(QueuedPrim):
         return self.rounded.as_bound(value * (1 + SCAN_ERROR))
 
     cdef int next_due(self, double* level) except -2 nogil:
+        cdef double most
         cdef int p
         while True:
             p = QueuedPrim.next_due(self, level)
-            if p >= 0 and self.least_nearest > self.scan_limit(self.bounds.most(self.points[p].key)):
-                return p
-            if self.least_nearest == INFINITY:
+            most = self.bounds.most(self.points[p].key) if p >= 0 else INFINITY
+            if self.least_nearest == INFINITY or self.least_nearest > self.scan_limit(most):
                 return p
             self.catch_up()
 
@@ -126,7 +126,8 @@ cdef class ScanPrim(QueuedPrim):
                 fstore(found + h * FLANES, gaps[h])
                 limit = f_max(fload(reach + k), own_reach)
                 takers |= f_at_most(gaps[h], limit) << (h * FLANES)
-                gaps[h] = f_min(f_if_below(limit, gaps[h], gaps[h], fsplat(INFINITY)), fload(nearest + k))
+                gaps[h] = f_if_below(limit, gaps[h], gaps[h], fsplat(INFINITY))
+                gaps[h] = f_min(gaps[h], fload(nearest + k))
                 fstore(nearest + k, gaps[h])
                 least = f_min(gaps[h], least)
             while takers:

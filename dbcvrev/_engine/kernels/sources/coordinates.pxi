@@ -163,7 +163,8 @@ cdef class Coordinates(Distances):
         """Of any pair whose gap is at least this."""
         if not self.curved or gap == INFINITY:
             return gap
-        cdef double chord = greater(sqrt(gap) - self.blur, 0), arc = self.from_squared(chord * chord)
+        cdef double chord = greater(sqrt(gap) - self.blur, 0)
+        cdef double arc = self.from_squared(chord * chord)
         return arc * arc
 
     cdef void swap(self, index a, index b) noexcept nogil:

@@ -84,7 +84,8 @@ cdef class Sphere(Coordinates):
         """A bound on value over gap, which rises with the gap: the start of its series, and for
         the upper bound a last term that covers all others up to the antipodes.
         """
-        cdef vec chord = vmin(gap * splat(1 / (SHRINK * SHRINK * self.scale * self.scale)), splat(4))
+        cdef double radius = SHRINK * self.scale
+        cdef vec chord = vmin(gap * splat(1 / (radius * radius)), splat(4))
         cdef vec series = splat(1.0 / 90) + chord * splat(0.015 if upper else 0)
         series = splat(1) + chord * (splat(1.0 / 12) + chord * series)
         return series * splat(1 / (SHRINK * SHRINK))

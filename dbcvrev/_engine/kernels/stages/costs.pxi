@@ -69,7 +69,8 @@ cdef inline bint may_beat_dense(Costs costs) noexcept nogil:
 cdef double trees_rival_cost(Coordinates points, Costs costs, Arena arena) except -1 nogil:
     """What the tree engine has to beat; 0 if it is not worth a trial."""
     cdef double rival = min(costs.dense, costs.scan, costs.lists), share
-    cdef double most = rival * (CLUMPED_COST if points.d > 3 and points.count > FEWEST_CLUMPED else 1)
+    cdef bint may_clump = points.d > 3 and points.count > FEWEST_CLUMPED
+    cdef double most = rival * (CLUMPED_COST if may_clump else 1)
     if not may_try_tree(costs, most):
         return 0
     if points.curved or points.d < 3:

@@ -48,7 +48,8 @@ cdef class Measurement:
         self.inner_low = self.arena.doubles(n + PANEL)
         if per_row:
             self.cores, self.internal = np.empty(n), np.zeros(n, bool)
-            self.row_core, self.row_internal = <double*>address(self.cores), <uint8_t*>address(self.internal)
+            self.row_core = <double*>address(self.cores)
+            self.row_internal = <uint8_t*>address(self.internal)
 
     def span(self, batch=None):
         """Find the sparseness and the internal points of these clusters, or of all."""
@@ -109,7 +110,8 @@ cdef class Measurement:
 
     cdef bint run(self, Separation search, double rival_cost) except -1:
         cdef index c
-        search.cluster_count, search.starts, search.cluster = self.clusters, self.starts, self.cluster
+        search.cluster_count, search.starts = self.clusters, self.starts
+        search.cluster = self.cluster
         search.rows, search.core = self.inner_row, self.inner_low
         search.closest = <Pair*>self.arena.take(self.clusters * sizeof(Pair))
         for c in range(self.clusters):

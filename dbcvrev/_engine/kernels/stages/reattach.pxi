@@ -29,7 +29,7 @@ cdef class Reattachment:
     cdef int apply(self, Vertex* tree) except -1 nogil:
         cdef Slots slots = self.bounds.slots
         cdef index n = self.points.count, i
-        cdef int slot, member
+        cdef int slot, member, since
         cdef Point twin
         self.slot_of = <int*>memset(self.prim.arena.ints(n), -1, n * sizeof(int))
         self.row = self.prim.arena.doubles(padded(n))
@@ -44,7 +44,8 @@ cdef class Reattachment:
         for i in range(slots.twin_count):
             member, slot = slots.twins[2 * i], slots.twins[2 * i + 1]
             twin = self.prim.twin_point(slot)
-            self.move(Entrant(twin.key, slot, member, False, self.prim.points[twin.parent].turn), tree)
+            since = self.prim.points[twin.parent].turn
+            self.move(Entrant(twin.key, slot, member, False, since), tree)
         return 0
 
     cdef int move(self, Entrant child, Vertex* tree) except -1 nogil:
@@ -86,7 +87,8 @@ cdef class Reattachment:
 
     cdef int consider(self, int slot, double value) except -1 nogil:
         if (
-            value <= self.radius and self.is_close(core_of(slot)) and self.is_close(Value(value, -1))
+            value <= self.radius and self.is_close(core_of(slot))
+            and self.is_close(Value(value, -1))
             and self.prim.joins_before(self.prim.entrant(slot), self.child)
         ):
             self.earliest = self.bounds.slots.member[slot]
@@ -150,6 +152,7 @@ cdef class Reattachment:
         cdef vec vectors[PARTS]
         cdef double[PANEL] gaps
         cdef unsigned lanes
+        cdef double value
         cdef index j, k
         for j in range(leaf.start, leaf.stop, PANEL):
             if member[j] >= self.earliest:  # they rise within a leaf
@@ -158,12 +161,14 @@ cdef class Reattachment:
                 self.kdtree.point(self.child.slot), 1, self.kdtree.point(j), self.kdtree.d, vectors
             )
             store_block(vectors, 1, False, gaps, 0)
-            lanes = lanes_at_most(gaps, self.radius) & lanes_at_most(self.bounds.low + j, self.radius)
+            lanes = lanes_at_most(gaps, self.radius)
+            lanes &= lanes_at_most(self.bounds.low + j, self.radius)
             while lanes:
                 k = lowest_bit(lanes)
                 lanes &= lanes - 1
                 if j + k < leaf.stop and self.may_be_parent(j + k):
-                    self.consider(j + k, self.points.value(gaps[k], self.child.member, member[j + k]))
+                    value = self.points.value(gaps[k], self.child.member, member[j + k])
+                    self.consider(j + k, value)
         return 0
 
     cdef int survey_cells(self) except -1 nogil:

@@ -20,6 +20,8 @@ cdef enum:
     SAMPLED_LEAVES = 24
     ROWS_WORTH_SHARING = 2000
     NODE_PAIRS = 70  # a node costs a walk as much as this many pairs
+    # Last walks are the mark of a lattice, so they hasten the end of the budget.
+    LAST_WALK_WEIGHT = 4
 
 
 cdef inline double tree_point_cost(
@@ -148,13 +150,13 @@ cdef class CoreBounds(Intervals):
                 walk.unit, sums.lower[i] + walk.lower - raised, sums.upper[i] + walk.upper,
                 error, blur, low + i, high + i,
             )
-            bits += to_bits(low[i]) // 64
+            bits += to_bits(low[i]) // LEAF_SIZE
             bounded += low[i] > 0
             if self.has_collapsed(start + i):
                 low[i] = high[i] = 0
         for i in range(sums.count, padded(sums.count)):
             low[i] = high[i] = 0
-        self.typical[leaf] = from_bits(bits // bounded * 64) if bounded else 0
+        self.typical[leaf] = from_bits(bits // bounded * LEAF_SIZE) if bounded else 0
 
     cdef inline double least_factor(self, double gap) noexcept nogil:
         """Below which a term's share of the term for its gap does not fall, up to this gap."""
@@ -214,14 +216,14 @@ cdef class CoreBounds(Intervals):
         walk.upper += panel_sum(upper)
         walk.masses += mass_count
         for h in range(mass_count if walk.sums else 0):
-            i, lane = masses[h] >> 3, masses[h] & (PANEL - 1)
+            i, lane = masses[h] // PANEL, masses[h] % PANEL
             add_cell(
                 walk.sums, self.moments, nodes[i] * PANEL + lane, shares[i].least_weight[lane],
                 shares[i].most_weight[lane],
             )
         self.make_room(walk)
         for h in range(leaf_count):
-            i, lane = leaves[h] >> 3, leaves[h] & (PANEL - 1)
+            i, lane = leaves[h] // PANEL, leaves[h] % PANEL
             cell = nodes[i] * PANEL + lane
             if cell != walk.own_leaf:
                 self.open_leaf(cell, shares[i].least_factor[lane], walk)
@@ -331,10 +333,10 @@ cdef class CoreBounds(Intervals):
         self.walk(&walk)
         if last:
             # As the dense engine finishes a sum, so that two points that are all to each other tie.
-            self.fix(slot, self.cores.from_sum(sqrt(unit) if self.points.rooted else unit, walk.lower))
+            unit = sqrt(unit) if self.points.rooted else unit
+            self.fix(slot, self.cores.from_sum(unit, walk.lower))
         else:
             self.enclose(unit, walk.lower, walk.upper, 0, self.points.blur, &low, &high)
-            self.low[slot] = greater(self.low[slot], low)
-            self.high[slot] = lesser(self.high[slot], high)
-        # Last walks are the mark of a lattice, so they hasten the end of the budget.
-        return self.spend((walk.masses + NODE_PAIRS * walk.nodes_seen) * (4 if last else 1))
+            self.tighten(slot, low, high)
+        cdef index pairs = walk.masses + NODE_PAIRS * walk.nodes_seen
+        return self.spend(pairs * (LAST_WALK_WEIGHT if last else 1))

@@ -44,7 +44,7 @@ cdef class Frontier:
         cdef index last = (self.tree.cells[leaf].stop - 1) & -PANEL
         cdef vec radius[PARTS]
         cdef vec least[PARTS]
-        cdef vec ceiling
+        cdef vec ceiling, core
         cdef uint64_t tied = 0
         cdef unsigned open_panels = 0
         cdef int h, first
@@ -54,7 +54,8 @@ cdef class Frontier:
             for h in range(PARTS):
                 k = min(start + j, last) + h * LANES
                 least[h], ceiling = vmin(least[h], load(self.due + k)), load(self.ceiling + k)
-                radius[h] = vmax(radius[h], if_below(ceiling, splat(0), ceiling, load(self.bounds.high + k)))
+                core = if_below(ceiling, splat(0), ceiling, load(self.bounds.high + k))
+                radius[h] = vmax(radius[h], core)
                 open_panels |= (at_most(splat(0), ceiling) != 0) << (j // PANEL)
         cdef double due = panel_min(least)
         self.radius[leaf], self.cell_due[leaf] = panel_max(radius), greater(due, self.asleep[leaf])

@@ -68,8 +68,8 @@ cdef double typical_nearest(const LeafSums* sums) noexcept nogil:
             least = f_min(f_if_below(fsplat(FLT_MIN), total, total, fsplat(1)), least)
         fstore(nearest + i * FLANES, least)
     for i in range(sums.count):
-        bits += to_bits(nearest[i]) // 64
-    return from_bits(bits // sums.count * 64)
+        bits += to_bits(nearest[i]) // LEAF_SIZE
+    return from_bits(bits // sums.count * LEAF_SIZE)
 
 
 cdef inline void add_points(

@@ -41,12 +41,11 @@ cdef class Lookout:
         as `sight` for the next. Both are gaps.
         """
         cdef const double* point = self.tree.point(p)
-        if self.tree.d == 2:
+        cdef index d = self.tree.d
+        if d == 2:  # the commonest case, without loops
             self.check(p, point, point, self.descend(point, point, sight, 2), horizon, 2)
         else:
-            self.check(
-                p, point, point, self.descend(point, point, sight, self.tree.d), horizon, self.tree.d
-            )
+            self.check(p, point, point, self.descend(point, point, sight, d), horizon, d)
 
     cdef void from_leaf(self, int leaf, double horizon, double sight) noexcept nogil:
         cdef const double* low = self.tree.low(leaf)
@@ -55,7 +54,9 @@ cdef class Lookout:
 
     cdef void survey_for(self, int leaf, double sight) noexcept nogil:
         """Go down once for several points of a leaf."""
-        self.shared_count = self.descend(self.tree.low(leaf), self.tree.high(leaf), sight, self.tree.d)
+        self.shared_count = self.descend(
+            self.tree.low(leaf), self.tree.high(leaf), sight, self.tree.d
+        )
         self.shared_beyond = self.beyond
 
     cdef void from_surveyed(self, int p, double horizon) noexcept nogil:
@@ -73,7 +74,7 @@ cdef class Lookout:
         cdef const double* radii = self.frontier.radius
         cdef int* opened = self.cells
         cdef int* leaves = self.leaves
-        cdef index head = 0, tail = 1, leaf_count = 0, count = 0, node
+        cdef index head = 0, tail = 1, leaf_count = 0, count = 0, node, leaf
         cdef vec gaps[PARTS]
         cdef vec beyond[PARTS]
         cdef vec radius, never = splat(INFINITY)
@@ -94,8 +95,9 @@ cdef class Lookout:
             tail += list_bits(near & nodes[node].split, node * PANEL, opened + tail)
             leaf_count += list_bits(near & ~nodes[node].split, node * PANEL, leaves + leaf_count)
         for head in range(leaf_count):
+            leaf = leaves[head]
             count += list_bits(
-                self.frontier.open_panels[leaves[head]], <unsigned>cells[leaves[head]].start // PANEL,
+                self.frontier.open_panels[leaf], <unsigned>cells[leaf].start // PANEL,
                 self.panels + count,
             )
         self.cell_count, self.beyond = tail, panel_min(beyond)

@@ -92,7 +92,8 @@ cdef class Moments:
                     offset = self.offset(cell, k, f, cells) - splat(centroid[f])
                     gap = gap + offset * offset
                 gap = if_below(splat(0), load(weight + k), gap, splat(0))
-                farthest[h] = vmax(farthest[h], vsqrt(gap) + load(self.radius + k) if cells else gap)
+                offset = vsqrt(gap) + load(self.radius + k) if cells else gap
+                farthest[h] = vmax(farthest[h], offset)
                 totals[h] = totals[h] + load(weight + k) * (
                     gap + load(self.spread + k) if cells else gap
                 )
@@ -147,7 +148,8 @@ cdef class Moments:
         raise_whole(terms, 4, self.power)
         deviation = deviation * (splat(2) * vmax(r, deviation) + load(self.tail + cell))
         deviation = deviation * per_mean / fall
-        cdef vec excess = (terms[3] - one - splat(self.power.exponent) * fall) * deviation * deviation
+        cdef vec excess = terms[3] - one - splat(self.power.exponent) * fall
+        excess = excess * deviation * deviation
         cdef vec least = load(self.count + cell), most = least
         cdef vec factors[2]
         factors[0] = one

@@ -11,7 +11,12 @@ cdef double HORIZON = 1
 cdef double SIGHT = 1.5
 # A leaf's points that are due within this multiple of the level look together, if there are enough.
 cdef double SOON = 1.1
-cdef int FEWEST_TOGETHER = 3
+
+cdef enum:
+    FEWEST_TOGETHER = 3
+    # Roughly what the engine takes besides the kd-tree, so that one allocation serves.
+    BYTES_A_SLOT = 80
+    BYTES_A_CELL = 100
 
 
 @cython.final
@@ -35,7 +40,7 @@ cdef class TreePrim(IntervalPrim):
     cdef int prepare(self, const index* rows, double rival_cost) except -1 nogil:
         self.tree.build(self.cores.points, self.arena, self.pulse)
         cdef index slots = self.tree.slot_count, cells = self.tree.node_count * PANEL
-        self.arena.reset(80 * slots + (90 + 8 * self.tree.d) * cells)
+        self.arena.reset(BYTES_A_SLOT * slots + (BYTES_A_CELL + 8 * self.tree.d) * cells)
         self.walks.survey()
         if rival_cost < INFINITY and self.walks.forecast() > rival_cost:
             return False

@@ -40,7 +40,7 @@ cdef class CondensedPrim(DensePrim):
             if count + n - i > room:  # the sample misled, so give up on the lists
                 self.horizon = -INFINITY
             for j in range(i + 1, n, PANEL):
-                below = 255
+                below = (1 << PANEL) - 1
                 for h in range(PARTS):
                     below ^= at_most(splat(self.horizon), load(row + j + h * LANES)) << (h * LANES)
                 while below:

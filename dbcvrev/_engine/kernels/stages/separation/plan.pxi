@@ -5,6 +5,7 @@ cdef enum:
 
 cdef double PRODUCTS_OVERHEAD = 4e5  # nanoseconds before the first product
 cdef double TILE_PASS = 0.45         # nanoseconds a pair, besides its distance
+cdef double TREE_BUILDS = 3          # a search by tree costs at least this many
 cdef double SCREENED_SHARE = 0.5     # of the pairs, typically
 
 
@@ -20,13 +21,14 @@ cdef list separation_plan(Distances distances, const index* starts, index cluste
     cdef double cost = pairs * (dense_pair_cost(points) + TILE_PASS)
     cdef double screened = PRODUCTS_OVERHEAD + count * (200 + 8 * points.d)
     screened += pairs * SCREENED_SHARE * product_cost(points.d)
+    cdef double least_tree_cost = TREE_BUILDS * count * build_cost(points.d)
     if not points.curved and points.d <= MOST_PRODUCT_FEATURES and (
         engine == "lists" or (screened < cost and engine != "dense")
     ):
         plan.insert(0, (ScreenedSeparation, INFINITY))
         cost = screened
     if points.d <= MOST_TREE_FEATURES and engine != "lists" and (
-        engine == "tree" or (count >= FEWEST_TREE_MEMBERS and cost > 3 * count * build_cost(points.d))
+        engine == "tree" or (count >= FEWEST_TREE_MEMBERS and cost > least_tree_cost)
     ):
         plan.insert(0, (TreeSeparation, INFINITY if engine == "tree" else cost))
     return plan

@@ -42,7 +42,8 @@ cdef class ScreenedSeparation(Separation):
         self.rounded = RoundedRows(self.distances)
         if not self.rounded.take_all(self.rows, count, self.arena, self.team):
             return False
-        self.workshop, self.best = Workshop(self.rounded, self.team), self.arena.doubles(self.cluster_count)
+        self.workshop = Workshop(self.rounded, self.team)
+        self.best = self.arena.doubles(self.cluster_count)
         self.make_groups(count)
         with one_blas_thread():
             self.order_groups(count)
@@ -133,12 +134,14 @@ cdef class ScreenedSeparation(Separation):
         narrow_to(&second, -first.front - limit)
         products.pulse.beat(starts[a + 1] - starts[a] + starts[b + 1] - starts[b], 0)
         # With few features the tile is read more than it is computed, so it should stay in cache.
-        cdef index top = 0, left, height = BLOCK if self.rounded.d > MOST_SCAN_FEATURES else BLOCK // 2
+        cdef index height = BLOCK if self.rounded.d > MOST_SCAN_FEATURES else BLOCK // 2
+        cdef index top = 0, left, width
         while top < first.count and second.count and self.pairs_left >= 0:
             products.gather(&products.left, first.members + top, min(height, first.count - top))
             left = top if a == b else 0
             while left < second.count:
-                products.gather(&products.right, second.members + left, min(BLOCK, second.count - left))
+                width = min(BLOCK, second.count - left)
+                products.gather(&products.right, second.members + left, width)
                 products.multiply()
                 self.search_tile(first.members + top, second.members + left, products)
                 left += BLOCK
@@ -170,13 +173,15 @@ cdef class ScreenedSeparation(Separation):
             kept.count += self.core[i] <= best
         return 0
 
-    cdef int search_tile(self, const int* rows, const int* columns, Products products) except -1 nogil:
+    cdef int search_tile(
+        self, const int* rows, const int* columns, Products products
+    ) except -1 nogil:
         cdef index count = products.right.count, first = 0, i, j, k
         cdef float[BLOCK] limits
         cdef const float* bounds
         cdef bint stale = True
         cdef unsigned lanes
-        cdef fvec own
+        cdef fvec own, limit
         cdef int h
         fill_singles(limits + count, banded(count) - count, 0)
         for i in range(products.left.count):
@@ -189,7 +194,8 @@ cdef class ScreenedSeparation(Separation):
                 lanes = 0
                 for h in range(FPARTS):
                     k = j + h * FLANES
-                    lanes |= f_at_most(fload(bounds + k), f_max(fload(limits + k), own)) << (h * FLANES)
+                    limit = f_max(fload(limits + k), own)
+                    lanes |= f_at_most(fload(bounds + k), limit) << (h * FLANES)
                 while lanes:
                     k = j + lowest_bit(lanes)
                     lanes &= lanes - 1
@@ -206,7 +212,9 @@ cdef class ScreenedSeparation(Separation):
     cdef inline int try_pair(self, int a, int b, float bound, ExactPairs exact) except -1 nogil:
         cdef double best = greater(self.best[self.cluster[a]], self.best[self.cluster[b]])
         cdef double reach = greater(self.core[a], self.core[b])
-        if self.cluster[a] == self.cluster[b] or reach > best or self.rounded.lower_value(bound) > self.rounded.points.to_value(best):
+        if self.cluster[a] == self.cluster[b] or reach > best:
+            return False
+        if self.rounded.lower_value(bound) > self.rounded.points.to_value(best):
             return False
         reach = greater(reach, exact.distance(a, b))
         with gil:  # guards `closest`, to which the order of the pairs does not matter
