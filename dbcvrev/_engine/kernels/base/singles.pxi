@@ -74,6 +74,8 @@ cdef extern from *:
     enum:
         FLANES
         FPARTS "(16 / FLANES)"
+        # Where a band is one vector, two at a time give the adders enough independent sums.
+        BANDS_AT_ONCE "(FLANES == 16 ? 2 : 1)"
     fvec fsplat "FOP(set1)"(float) noexcept nogil
     fvec fload "FOP(loadu)"(const float*) noexcept nogil
     void fstore "FOP(storeu)"(float*, fvec) noexcept nogil

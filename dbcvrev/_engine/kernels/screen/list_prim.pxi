@@ -146,13 +146,12 @@ cdef class ListPrim(QueuedPrim):
     def run_task(self, index task):
         cdef Products products = self.lists.workshop.lend()
         cdef index tasks = len(self.found), top = task * self.outside_count // tasks
-        cdef index rows = (task + 1) * self.outside_count // tasks - top, left = 0, count, i
+        cdef index rows = (task + 1) * self.outside_count // tasks - top, left = 0, count = 0, i
         cdef index width, w
         cdef Edge[2 * BLOCK] edges
         cdef bytearray found = bytearray()
         with one_blas_thread(), nogil:
             products.gather(&products.left, self.outside + top, rows)
-            count = 0
             while left < self.batch_count:
                 width = min(BLOCK, self.batch_count - left)
                 products.gather(&products.right, self.batch + left, width)

@@ -14,6 +14,16 @@ cdef double MOST_BLUR = 2.0 ** -12
 cdef double RANGE_BITS = 64
 
 
+cdef struct Four:
+    # Adjacent rows, and all the columns that they may meet.
+    index d
+    Terms form
+    const float* points
+    const float* own_weights
+    const float* bands
+    const float* weights
+
+
 @cython.final
 cdef class PairSums(Intervals):
     cdef RoundedRows rounded
@@ -66,9 +76,9 @@ cdef class PairSums(Intervals):
             with gil:
                 self.pulse.team.share(self.run_stripe, self.stripes)
         # In a gap: the rows' share of the rounding, the sum of squares, the ratio and the power.
-        # In the total, which the root divides: a stretch's additions.
+        # In the total, which the root divides: a strip's additions, or a stretch's.
         cdef double error = SINGLE * (
-            d + 6 + term_roundings(self.power) + (STRETCH // BAND + BAND) / self.power.exponent
+            d + 6 + term_roundings(self.power) + (STRIP_ROWS + 4) / self.power.exponent
         )
         cdef double raised = 2 * self.least_term * self.points.count, total
         for i in range(n):
@@ -117,13 +127,10 @@ cdef class PairSums(Intervals):
         self, index i, index left, index right, double* totals, float* columns, bint weighted
     ) noexcept nogil:
         """Add the terms between four rows and the bands after them to both sides."""
-        cdef index d = self.rounded.d, own = i & -BAND, j, k
-        cdef const float* bands = self.bands
-        cdef const float* weights = self.weights
-        cdef const float* points = band_at(bands, i, d)
-        cdef Terms form = self.form
-        cdef fvec column
-        cdef fvec terms[4 * FPARTS]
+        cdef index d = self.rounded.d, own = i & -BAND, j = max(left, own + BAND)
+        cdef Four four = Four(
+            d, self.form, band_at(self.bands, i, d), self.weights + i, self.bands, self.weights
+        )
         cdef fvec rows[4 * FPARTS]
         cdef int s, h
         for h in range(4 * FPARTS):
@@ -132,45 +139,55 @@ cdef class PairSums(Intervals):
             # Within a band, each point takes its own terms and leaves out itself.
             for s in range(4):
                 for h in range(FPARTS):
-                    terms[s * FPARTS + h] = fload(ITSELF + MIDDLE + own + h * FLANES - i - s)
-            add_band_squares(points, 4, bands + own * d, d, terms)
-            to_terms(terms, 4 * FPARTS, form)
+                    rows[s * FPARTS + h] = fload(ITSELF + MIDDLE + own + h * FLANES - i - s)
+            add_band_squares(four.points, 4, four.bands + own * d, 1, d, rows)
+            to_terms(rows, 4 * FPARTS, four.form)
             for h in range(4 * FPARTS):
-                rows[h] = terms[h] * fload(weights + own + h % FPARTS * FLANES)
-        for j in range(max(left, own + BAND), right, BAND):
-            for h in range(4 * FPARTS):
-                terms[h] = fsplat(FLT_MIN)
-            add_band_squares(points, 4, bands + j * d, d, terms)
-            to_terms(terms, 4 * FPARTS, form)
-            for h in range(FPARTS):
-                k = j + h * FLANES
-                column = fload(columns + k - left)
-                for s in range(4):
-                    if weighted:
-                        rows[s * FPARTS + h] = f_multiply_add(
-                            terms[s * FPARTS + h], fload(weights + k), rows[s * FPARTS + h]
-                        )
-                        terms[s * FPARTS + h] = terms[s * FPARTS + h] * fsplat(weights[i + s])
-                    else:
-                        rows[s * FPARTS + h] = rows[s * FPARTS + h] + terms[s * FPARTS + h]
-                fstore(columns + k - left, column + (
-                    (terms[h] + terms[FPARTS + h]) + (terms[2 * FPARTS + h] + terms[3 * FPARTS + h])
-                ))
+                rows[h] = rows[h] * fload(four.weights + own + h % FPARTS * FLANES)
+        while j + BANDS_AT_ONCE * BAND <= right:
+            add_to_both_sides(four, j, BANDS_AT_ONCE, weighted, rows, columns + j - left)
+            j += BANDS_AT_ONCE * BAND
+        if j < right:
+            add_to_both_sides(four, j, 1, weighted, rows, columns + j - left)
         for s in range(4):
             for h in range(1, FPARTS):
                 rows[s * FPARTS] = rows[s * FPARTS] + rows[s * FPARTS + h]
             totals[i + s] += lane_sum(rows[s * FPARTS])
 
 
-cdef inline void add_band_squares(
-    const float* points, int count, const float* band, index d, fvec* totals
+cdef inline void add_to_both_sides(
+    Four four, index first, int bands, bint weighted, fvec* rows, float* columns
 ) noexcept nogil:
-    """Add the squared differences between `count` adjacent points and a band."""
+    cdef fvec terms[4 * BANDS_AT_ONCE * FPARTS]
+    cdef fvec term, column
+    cdef int width = bands * FPARTS, s, h
+    for h in range(4 * width):
+        terms[h] = fsplat(FLT_MIN)
+    add_band_squares(four.points, 4, four.bands + first * four.d, bands, four.d, terms)
+    to_terms(terms, 4 * width, four.form)
+    for h in range(width):
+        column = fload(columns + h * FLANES)
+        for s in range(4):
+            term = terms[s * width + h]
+            if weighted:
+                column = f_multiply_add(term, fsplat(four.own_weights[s]), column)
+                term = term * fload(four.weights + first + h * FLANES)
+            else:
+                column = column + term
+            rows[s * FPARTS + h % FPARTS] = rows[s * FPARTS + h % FPARTS] + term
+        fstore(columns + h * FLANES, column)
+
+
+cdef inline void add_band_squares(
+    const float* points, int count, const float* first, int bands, index d, fvec* totals
+) noexcept nogil:
+    """Add the squared differences between `count` adjacent points and some adjacent bands."""
+    cdef int width = bands * FPARTS, s, h
     cdef fvec gap
     cdef index f
-    cdef int s, h
     for f in range(0, d * BAND, BAND):
         for s in range(count):
-            for h in range(FPARTS):
-                gap = fsplat(points[f + s]) - fload(band + f + h * FLANES)
-                totals[s * FPARTS + h] = f_multiply_add(gap, gap, totals[s * FPARTS + h])
+            for h in range(width):
+                gap = fload(first + h // FPARTS * BAND * d + f + h % FPARTS * FLANES)
+                gap = fsplat(points[f + s]) - gap
+                totals[s * width + h] = f_multiply_add(gap, gap, totals[s * width + h])

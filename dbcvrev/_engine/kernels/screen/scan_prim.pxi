@@ -119,7 +119,7 @@ cdef class ScanPrim(QueuedPrim):
         for j in range(0, self.scanned, BAND):
             for h in range(FPARTS):
                 gaps[h] = fload(allowance + j + h * FLANES)
-            add_band_squares(point, 1, bands + j * d, d, gaps)
+            add_band_squares(point, 1, bands + j * d, 1, d, gaps)
             takers = 0
             for h in range(FPARTS):
                 k = j + h * FLANES
@@ -178,7 +178,7 @@ cdef class ScanPrim(QueuedPrim):
         for j in range(0, n, BAND):
             for h in range(FPARTS):
                 gaps[h] = allowance + fload(self.absent + j + h * FLANES)
-            add_band_squares(band_at(bands, w, d), 1, bands + j * d, d, gaps)
+            add_band_squares(band_at(bands, w, d), 1, bands + j * d, 1, d, gaps)
             lanes = 0
             for h in range(FPARTS):
                 lanes |= f_at_most(gaps[h], fsplat(limit)) << (h * FLANES)

@@ -47,7 +47,7 @@ cdef class KDTree:
     cdef index stride
     cdef double* columns[2]
     cdef int* members[2]
-    cdef int* destination
+    cdef int* sides[2]  # the positions that go left and right
 
     def __cinit__(self, bint merge_twins):
         self.arena, self.merge_twins = Arena(), merge_twins
@@ -77,10 +77,10 @@ cdef class KDTree:
         cdef index most_nodes = n // 7 + n // LEAF_SIZE + 2
         self.d, self.size, self.stride = d, n, padded(n) + PANEL
         self.arena.reset(n * (16 * d + 50))
-        scratch.reset(self.stride * (16 * d + 12) + 1024)
+        scratch.reset(self.stride * (16 * d + 16) + 1024)
         for i in range(2):
             self.columns[i], self.members[i] = scratch.doubles(d * self.stride), scratch.ints(n)
-        self.destination = scratch.ints(n)
+            self.sides[i] = scratch.ints(n + PANEL)
         for i in range(n):
             self.members[0][i] = i
             for f in range(d):
@@ -141,12 +141,12 @@ cdef class KDTree:
 
     cdef bint halve(self, Part* left, Part* right) noexcept nogil:
         """Split at the mean of the widest feature, keeping the members' order on each side."""
-        cdef index start = left.start, count = left.stop - start, below = 0, above, i, f
+        cdef index start = left.start, count = left.stop - start, below = 0, above = 0, i, f
         cdef const double* source = self.columns[left.buffer] + start
         cdef const double* widest = source
         cdef double width = 0, cut = 0, low, high, mean
-        cdef int* destination = self.destination
-        cdef bint goes_left
+        cdef const int* origin = self.sides[0]
+        cdef unsigned present, goes_left
         for f in range(0 if left.identical else self.d):
             summarise(source + f * self.stride, count, &low, &high, &mean)
             if high - low > width:
@@ -158,25 +158,23 @@ cdef class KDTree:
                 right[0] = left[0]
                 left.stop = right.start = start + count // 2
             return not self.merge_twins
-        for i in range(count):
-            below += widest[i] <= cut
+        for i in range(0, count, PANEL):
+            present = (1 << min(count - i, PANEL)) - 1
+            goes_left = lanes_at_most(widest + i, cut) & present
+            below += list_bits(goes_left, i, self.sides[0] + below)
+            above += list_bits(goes_left ^ present, i, self.sides[1] + above)
+        memcpy(self.sides[0] + below, self.sides[1], above * sizeof(int))
         right[0] = Part(start + below, left.stop, 1 - left.buffer, False)
-        above, below = below, 0
-        for i in range(count):
-            goes_left = widest[i] <= cut
-            destination[i] = above + ((below - above) & -<index>goes_left)
-            below += goes_left
-            above += 1 - goes_left
         cdef double* target = self.columns[right.buffer] + start
         for f in range(self.d):
             for i in range(count):
-                target[destination[i]] = source[i]
+                target[i] = source[origin[i]]
             source += self.stride
             target += self.stride
         cdef const int* members = self.members[left.buffer] + start
         cdef int* moved = self.members[right.buffer] + start
         for i in range(count):
-            moved[destination[i]] = members[i]
+            moved[i] = members[origin[i]]
         left.stop, left.buffer = right.start, right.buffer
         return True
 

@@ -122,29 +122,48 @@ cdef void sum_masses(LeafSums* sums, bint own) noexcept nogil:
 
 
 cdef inline void sum_by_fours(LeafSums* sums, index d, bint own) noexcept nogil:
+    cdef index i = 0
+    while i + FLANES < sums.count:
+        sum_for_points(sums, i, 2, d, own)
+        i += 2 * FLANES
+    if i < sums.count:
+        sum_for_points(sums, i, 1, d, own)
+
+
+cdef inline void sum_for_points(
+    LeafSums* sums, index first, int vectors, index d, bint own
+) noexcept nogil:
+    """Four masses at a time, for one or two vectors of points."""
     cdef Terms form = sums.form
-    cdef fvec terms[4]
-    cdef fvec lower, upper, point, gap
-    cdef index group, i, j, f
-    cdef int s
-    for group in range((sums.count + FLANES - 1) // FLANES):
-        i = group * FLANES
-        lower, upper = fload(sums.lower + i), fload(sums.upper + i)
-        for j in range(0, sums.masses, 4):
+    cdef fvec terms[8]
+    cdef fvec lower[2]
+    cdef fvec upper[2]
+    cdef fvec gap
+    cdef index j, f
+    cdef int s, v
+    for v in range(vectors):
+        lower[v] = fload(sums.lower + first + v * FLANES)
+        upper[v] = fload(sums.upper + first + v * FLANES)
+    for j in range(0, sums.masses, 4):
+        for v in range(vectors):
             for s in range(4):
-                terms[s] = (
-                    fload(ITSELF + MIDDLE + i - j - s) if own else fsplat(sums.spread[j + s])
+                terms[4 * v + s] = (
+                    fload(ITSELF + MIDDLE + first + v * FLANES - j - s) if own
+                    else fsplat(sums.spread[j + s])
                 )
-            for f in range(d):
-                point = fload(sums.points + f * LEAF_SIZE + i)
+        for f in range(d):
+            for v in range(vectors):
                 for s in range(4):
-                    gap = point - fsplat(sums.places[f * MASS_ROOM + j + s])
-                    terms[s] = f_multiply_add(gap, gap, terms[s])
-            to_terms(terms, 4, form)
-            lower = lower + weighted_four(terms, sums.least_weight + j)
-            upper = upper + weighted_four(terms, sums.most_weight + j)
-        fstore(sums.lower + i, lower)
-        fstore(sums.upper + i, upper)
+                    gap = fload(sums.points + f * LEAF_SIZE + first + v * FLANES)
+                    gap = gap - fsplat(sums.places[f * MASS_ROOM + j + s])
+                    terms[4 * v + s] = f_multiply_add(gap, gap, terms[4 * v + s])
+        to_terms(terms, 4 * vectors, form)
+        for v in range(vectors):
+            lower[v] = lower[v] + weighted_four(terms + 4 * v, sums.least_weight + j)
+            upper[v] = upper[v] + weighted_four(terms + 4 * v, sums.most_weight + j)
+    for v in range(vectors):
+        fstore(sums.lower + first + v * FLANES, lower[v])
+        fstore(sums.upper + first + v * FLANES, upper[v])
 
 
 cdef inline fvec weighted_four(const fvec* terms, const float* weights) noexcept nogil:

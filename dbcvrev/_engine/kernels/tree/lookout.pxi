@@ -43,14 +43,18 @@ cdef class Lookout:
         cdef const double* point = self.tree.point(p)
         cdef index d = self.tree.d
         if d == 2:  # the commonest case, without loops
-            self.check(p, point, point, self.descend(point, point, sight, 2), horizon, 2)
+            self.check(p, point, NULL, self.descend(point, point, sight, 2), horizon, 2)
         else:
-            self.check(p, point, point, self.descend(point, point, sight, d), horizon, d)
+            self.check(p, point, NULL, self.descend(point, point, sight, d), horizon, d)
 
     cdef void from_leaf(self, int leaf, double horizon, double sight) noexcept nogil:
         cdef const double* low = self.tree.low(leaf)
         cdef const double* high = self.tree.high(leaf)
-        self.check(-1, low, high, self.descend(low, high, sight, self.tree.d), horizon, self.tree.d)
+        cdef index d = self.tree.d
+        if d == 2:
+            self.check(-1, low, high, self.descend(low, high, sight, 2), horizon, 2)
+        else:
+            self.check(-1, low, high, self.descend(low, high, sight, d), horizon, d)
 
     cdef void survey_for(self, int leaf, double sight) noexcept nogil:
         """Go down once for several points of a leaf."""
@@ -111,7 +115,7 @@ cdef class Lookout:
         cdef const double* core_low = self.bounds.low
         cdef const double* core_high = self.bounds.high
         cdef const int* panels = self.panels
-        cdef bint curved = self.bounds.points.curved
+        cdef bint curved = d == 3 and self.bounds.points.curved
         cdef vec own_low = splat(0 if p < 0 or curved else core_low[p])
         cdef vec own_high = splat(0 if p < 0 else core_high[p]), never = splat(INFINITY)
         cdef vec gaps[PARTS]
@@ -124,7 +128,7 @@ cdef class Lookout:
         set_panel(beyond, self.beyond)
         for i in range(count):
             j, near, settled = <index>panels[i] * PANEL, 0, 0
-            if p < 0:
+            if high != NULL:
                 sum_gaps(low, high, points + j * d, points + j * d, d, gaps)
             else:
                 squared_distances(low, 1, points + j * d, d, gaps)

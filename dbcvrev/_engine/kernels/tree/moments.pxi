@@ -115,19 +115,24 @@ cdef class Moments:
     ) noexcept nogil:
         cdef int h
         for h in range(PARTS):
-            self.bound_lanes(low, high, node * PANEL + h * LANES, unit, shares, h * LANES)
+            if self.tree.d == 2 and self.power.whole == 2:  # the commonest case, without loops
+                self.bound_lanes(low, high, node, h * LANES, unit, shares, 2, Power(2, 2, 2, False))
+            else:
+                self.bound_lanes(low, high, node, h * LANES, unit, shares, self.tree.d, self.power)
 
     cdef inline void bound_lanes(
-        self, const double* low, const double* high, index cell, double unit, Shares* shares, int k
+        self, const double* low, const double* high, index node, int k, double unit,
+        Shares* shares, index d, Power power,
     ) noexcept nogil:
-        cdef index d = self.tree.d, f
+        cdef index cell = node * PANEL + k, f
         cdef vec zero = splat(0), one = splat(1)
         cdef vec near = zero, closest = zero, farthest = zero, start, stop, corner, centroid, gap
         for f in range(0, d * PANEL, PANEL):
             start, stop = splat(low[f]), splat(high[f])
-            corner = load(self.tree.low(cell) + f)
+            corner = load(point_at(self.tree.lows, cell, d) + f)
             centroid = load(point_at(self.centroid, cell, d) + f)
-            gap = vmax(vmax(corner - stop, start - load(self.tree.high(cell) + f)), zero)
+            gap = start - load(point_at(self.tree.highs, cell, d) + f)
+            gap = vmax(vmax(corner - stop, gap), zero)
             near = multiply_add(gap, gap, near)
             start, stop = start - corner - centroid, stop - corner - centroid
             gap = vmax(vmax(start, -stop), zero)
@@ -145,19 +150,19 @@ cdef class Moments:
         cdef vec terms[4]
         terms[0], terms[1] = splat(unit) * per_most, splat(unit) * per_mean
         terms[2], terms[3] = splat(unit) / near, one / kept
-        raise_whole(terms, 4, self.power)
+        raise_whole(terms, 4, power)
         deviation = deviation * (splat(2) * vmax(r, deviation) + load(self.tail + cell))
         deviation = deviation * per_mean / fall
-        cdef vec excess = terms[3] - one - splat(self.power.exponent) * fall
+        cdef vec excess = terms[3] - one - splat(power.exponent) * fall
         excess = excess * deviation * deviation
         cdef vec least = load(self.count + cell), most = least
         cdef vec factors[2]
         factors[0] = one
-        if self.sphere is not None:
+        if d == 3 and self.sphere is not None:
             gap = vsqrt(farthest) + load(self.radius + cell)
             factors[0] = one / self.sphere.stretch(gap * gap, True)
             factors[1] = one / self.sphere.stretch(near, False)
-            raise_whole(factors, 2, self.power)
+            raise_whole(factors, 2, power)
             least, most = least * factors[0], most * factors[1]
         cdef vec most_weight = most * (one + excess * splat(MOMENT_MARGIN))
         # A cell that may hold the point itself has no bounds; its upper one is infinite or NaN.

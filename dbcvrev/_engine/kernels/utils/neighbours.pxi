@@ -108,7 +108,7 @@ cdef class Neighbours:
             squared_distances(search.point, 1, self.tree.point(j), self.tree.d, vectors)
             store_block(vectors, 1, False, distances + j - start, 0)
             close |= <uint64_t>lanes_at_most(distances + j - start, search.limit) << (j - start)
-        close &= (<uint64_t>1 << (stop - start)) - 1
+        close &= <uint64_t>-1 >> (64 - (stop - start))
         while close:
             j = lowest_bit(close)
             close &= close - 1
