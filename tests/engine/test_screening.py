@@ -5,7 +5,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from dbcvrev import dbcv_report, dbcv_score
-from dbcvrev._engine import forced
+from dbcvrev._engine import builds, forced
 from reference import definition
 from tests.engine.shapes import assert_is_the_definitions, blob, clumps, engine_tree
 
@@ -138,3 +138,26 @@ def test_blas_runs_on_the_calls_own_threads(n_jobs, monkeypatch):
         dbcv_score(X, X[:, 0] > 1, n_jobs=n_jobs)
         assert blas_threads() == before
     assert set(seen) == {1}
+
+
+@pytest.mark.parametrize("build", builds.available())
+@pytest.mark.parametrize("engine", ["tree", "scan"])
+@pytest.mark.parametrize(("d", "metric"), [(2, "sqeuclidean"), (3, "euclidean")])
+def test_bounds_hold_where_float32_products_leave_their_range(d, metric, engine, build):
+    """These two have sums of their own, which multiply gaps before dividing."""
+    rng = np.random.default_rng(d)
+    for power in range(-24, 25, 2):
+        X = blob(rng, 400, d) * np.where(rng.random((400, 1)) < rng.random(), 10.0**power, 1)
+        with forced(build=build):
+            tree = engine_tree(X, engine, metric)
+        assert_is_the_definitions(tree, definition.distances(X, X, metric), d, f"1e{power}")
+
+
+@pytest.mark.parametrize("d", [2, 5])
+def test_close_pairs_are_bounded_beyond_float32(d):
+    rng = np.random.default_rng(d)
+    X = blob(rng, 3000, d)
+    X[:100] = X[100:200] + 1e-4 * blob(rng, 100, d)
+    tree = engine_tree(X, "tree")
+    assert_is_the_definitions(tree, definition.distances(X, X), d)
+    assert np.median(tree["core_high"][:200] / tree["core_low"][:200]) < 1 + 1e-6

@@ -21,6 +21,11 @@ cdef Power make_power(double exponent) noexcept nogil:
     return power
 
 
+cdef inline Power square() noexcept nogil:
+    """As a constant, for which the compiler unrolls the loops."""
+    return Power(2, 2, 2, False)
+
+
 cdef inline void raise_whole(vec* values, int count, Power power) noexcept nogil:
     """Raise `count` vectors to a power that has `whole` set."""
     cdef int k
@@ -34,12 +39,20 @@ cdef struct Terms:
     # How a float32 gap becomes `(unit / gap) ** exponent`. Under a halved power these are roots.
     Power power
     float unit, least_ratio
+    float cube  # of the unit's root, for 3-D points under `euclidean`; otherwise 0
+
+
+# Between these a cube is a normal float32, and a term whose gap's cube is not is below LEAST_TERM.
+cdef double LEAST_CUBED_UNIT = 2.0 ** -60, MOST_CUBED_UNIT = 2.0 ** 16
 
 
 cdef inline Terms make_terms(Power power, double unit, double least_ratio) noexcept nogil:
-    if power.halved:
-        return Terms(power, <float>sqrt(unit), <float>sqrt(least_ratio))
-    return Terms(power, <float>unit, <float>least_ratio)
+    if not power.halved:
+        return Terms(power, <float>unit, <float>least_ratio, 0)
+    cdef bint cubed = power.whole == 3 and LEAST_CUBED_UNIT < unit < MOST_CUBED_UNIT
+    return Terms(
+        power, <float>sqrt(unit), <float>sqrt(least_ratio), <float>pow(unit, 1.5) if cubed else 0
+    )
 
 
 # The error of `to_terms`, as roundings of the gap.
@@ -49,6 +62,10 @@ cdef double TERM_ROUNDINGS = 4, HALVED_TERM_ROUNDINGS = 26
 cdef inline void to_terms(fvec* gaps, int count, Terms terms) noexcept nogil:
     """The gaps must be FLT_MIN or more."""
     cdef int k
+    if terms.cube > 0:
+        for k in range(count):
+            gaps[k] = f_max(over_root_cubed(fsplat(terms.cube), gaps[k]), fsplat(<float>LEAST_TERM))
+        return
     if terms.power.halved:
         for k in range(count):
             gaps[k] = f_max(over_root(fsplat(terms.unit), gaps[k]), fsplat(terms.least_ratio))

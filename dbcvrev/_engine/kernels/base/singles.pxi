@@ -12,6 +12,7 @@ cdef extern from *:
     #define f_if_below(a, b, x, y) FOP(mask_blend)(_mm512_cmp_ps_mask(a, b, _CMP_LT_OQ), y, x)
     #define f_multiply_add FOP(fmadd)
     #define ESTIMATE_ROOT FOP(rsqrt14)
+    #define store_singles(p, v) _mm256_storeu_ps(p, _mm512_cvtpd_ps(v))
 
     #elif defined(USE_AVX2)
     typedef __m256 fvec;
@@ -20,6 +21,7 @@ cdef extern from *:
     #define f_if_below(a, b, x, y) FOP(blendv)(y, x, FOP(cmp)(a, b, _CMP_LT_OQ))
     #define f_multiply_add FOP(fmadd)
     #define ESTIMATE_ROOT FOP(rsqrt)
+    #define store_singles(p, v) _mm_storeu_ps(p, _mm256_cvtpd_ps(v))
 
     #elif defined(USE_SSE2)
     typedef __m128 fvec;
@@ -28,6 +30,7 @@ cdef extern from *:
     #define f_if_below(a, b, x, y) \\
         FOP(or)(FOP(and)(FOP(cmplt)(a, b), x), FOP(andnot)(FOP(cmplt)(a, b), y))
     #define f_multiply_add(a, b, c) ((a) * (b) + (c))
+    #define store_singles(p, v) _mm_storel_pi((__m64*)(p), _mm_cvtpd_ps(v))
 
     #elif defined(USE_NEON)
     typedef float32x4_t fvec;
@@ -38,6 +41,7 @@ cdef extern from *:
     #define singles_sqrt vsqrtq_f32
     #define f_if_below(a, b, x, y) vbslq_f32(vcltq_f32(a, b), x, y)
     #define f_multiply_add(a, b, c) vfmaq_f32(c, a, b)
+    #define store_singles(p, v) vst1_f32(p, vcvt_f32_f64(v))
     static inline unsigned f_at_most(fvec a, fvec b) {
         const uint32x4_t bits = {1, 2, 4, 8};
         return vaddvq_u32(vandq_u32(vcleq_f32(a, b), bits));
@@ -53,6 +57,7 @@ cdef extern from *:
     #define f_at_most(a, b) ((a) <= (b))
     #define f_if_below(a, b, x, y) ((a) < (b) ? (x) : (y))
     #define f_multiply_add(a, b, c) ((a) * (b) + (c))
+    #define store_singles(p, v) (*(p) = (float)(v))
     #endif
 
     #if defined(USE_NEON) || defined(USE_SCALAR)
@@ -68,6 +73,16 @@ cdef extern from *:
         return scale / FOP(sqrt)(x);
     #endif
     }
+    /* Its cube, given that of the scale, with the step taken last to save a product. */
+    static inline fvec over_root_cubed(fvec cube, fvec x) {
+    #ifdef ESTIMATE_ROOT
+        fvec y = ESTIMATE_ROOT(x), square = y * y;
+        return square * y * f_multiply_add(x * square,
+                                           cube * FOP(set1)(-1.5f), cube * FOP(set1)(2.5f));
+    #else
+        return cube / (x * FOP(sqrt)(x));
+    #endif
+    }
     #define FLANES ((int)(sizeof(fvec) / sizeof(float)))
     """
     ctypedef float fvec
@@ -79,8 +94,10 @@ cdef extern from *:
     fvec fsplat "FOP(set1)"(float) noexcept nogil
     fvec fload "FOP(loadu)"(const float*) noexcept nogil
     void fstore "FOP(storeu)"(float*, fvec) noexcept nogil
+    void store_singles(float*, vec) noexcept nogil  # rounds LANES doubles
     fvec f_min "FOP(min)"(fvec a, fvec b) noexcept nogil
     fvec f_max "FOP(max)"(fvec a, fvec b) noexcept nogil
+    fvec over_root_cubed(fvec cube, fvec x) noexcept nogil
     fvec over_root(fvec scale, fvec x) noexcept nogil
     fvec f_multiply_add(fvec, fvec, fvec) noexcept nogil
     fvec f_if_below(fvec a, fvec b, fvec then, fvec otherwise) noexcept nogil

@@ -28,6 +28,11 @@ cdef inline Value core_of(int slot) noexcept nogil:
     return Value(0, slot)
 
 
+cdef inline double with_blur(double error, double blur, double nearest) noexcept nogil:
+    """The relative error of squares, none below `nearest`, whose roots are off by `blur` too."""
+    return error + ROUNDING + 4 * blur / sqrt(nearest)
+
+
 cdef struct Slots:
     # Where an engine keeps the members. Equal points share the slot of the earliest.
     index count
@@ -92,7 +97,7 @@ cdef class Intervals:
         if not (LEAST_SUM < lower and upper < LARGEST_SUM):
             return
         nearest = unit * inverse_root(upper, exponent)  # no square in the sum is smaller
-        error += ROUNDING + 4 * blur / sqrt(nearest)
+        error = with_blur(error, blur, nearest)
         if not error < MOST_ERROR:
             return
         low[0] = nearest * self.root_of_n

@@ -167,7 +167,9 @@ cdef class ListPrim(QueuedPrim):
                                 left = self.batch_count  # they will be given up
                                 break
                 left += BLOCK
-        self.found[task] = found + (<char*>edges)[:count * sizeof(Edge)]
+        if count:
+            found += (<char*>edges)[:count * sizeof(Edge)]
+        self.found[task] = found
         self.lists.workshop.take_back(products)
 
     cdef index find_edges(

@@ -101,7 +101,7 @@ cdef class PairSums(Intervals):
 
     cdef int sum_stripe(self, int stripe, Pulse pulse) except -1 nogil:
         cdef index n = self.slots.count, size = banded(n), top = stripe * STRIP_ROWS
-        cdef index bottom, left, right, i
+        cdef index d = self.rounded.d, bottom, left, right, i
         cdef double* totals = self.totals + stripe * size
         cdef float[STRETCH] columns
         cdef double pairs
@@ -112,9 +112,11 @@ cdef class PairSums(Intervals):
                 fill_singles(columns, STRETCH, 0)
                 for i in range(top, bottom, 4):
                     if self.slots.twin_count:
-                        self.add_four(i, left, right, totals, columns, True)
+                        self.add_four(i, left, right, totals, columns, True, d)
+                    elif d == 3:  # the commonest case, without a loop
+                        self.add_four(i, left, right, totals, columns, False, 3)
                     else:
-                        self.add_four(i, left, right, totals, columns, False)
+                        self.add_four(i, left, right, totals, columns, False, d)
                 for i in range(left, right):
                     totals[i] += columns[i - left]
                 pairs = (bottom - top) * (right - left)
@@ -124,10 +126,11 @@ cdef class PairSums(Intervals):
         return 0
 
     cdef inline void add_four(
-        self, index i, index left, index right, double* totals, float* columns, bint weighted
+        self, index i, index left, index right, double* totals, float* columns, bint weighted,
+        index d,
     ) noexcept nogil:
         """Add the terms between four rows and the bands after them to both sides."""
-        cdef index d = self.rounded.d, own = i & -BAND, j = max(left, own + BAND)
+        cdef index own = i & -BAND, j = max(left, own + BAND)
         cdef Four four = Four(
             d, self.form, band_at(self.bands, i, d), self.weights + i, self.bands, self.weights
         )

@@ -5,8 +5,10 @@
 # These tolerances decide only the speed. Each is what one cell may add to the width of a sum.
 cdef double LEAF_TOLERANCE = 1e-4       # of a typical sum, when bounded for a whole leaf
 cdef double POINT_TOLERANCE = 8e-4      # or for each of its points
+cdef double MASS_TOLERANCE = 3e-6       # and what one nearby point may add
 cdef double NARROWING_TOLERANCE = 1e-3  # of the present width
 cdef double FIRST_NARROWING = 5         # times that
+cdef double DOMINANT = 1000             # an own leaf that adds this many times the rest
 cdef double FINEST_TOLERANCE = 1e-13    # below this, narrowing goes all the way
 cdef double EXACT_TOLERANCE = 1e-17
 # The series for an arc is too long by 0.015 chord^6 at most. A leaf's least factor is below 1 by
@@ -102,13 +104,13 @@ cdef class CoreBounds(Intervals):
         pulse.flush()
 
     cdef int bound_leaves(self, index first_panel, index stop_panel, Pulse pulse) except -1 nogil:
-        cdef index panel, leaf
+        cdef index panel, leaf, masses
         cdef LeafSums sums
         for panel in range(first_panel, stop_panel):
             leaf = self.tree.leaf[panel]
             if self.tree.cells[leaf].start == panel * PANEL:
-                self.bound_leaf(leaf, &sums)
-                pulse.beat(sums.masses_summed * sums.d * 2, self.moments.count[leaf] / 2)
+                masses = self.bound_leaf(leaf, &sums)
+                pulse.beat(masses * sums.d * 2, self.moments.count[leaf] / 2)
         return 0
 
     cdef Walk start_leaf(self, index leaf, LeafSums* sums) noexcept nogil:
@@ -121,20 +123,27 @@ cdef class CoreBounds(Intervals):
         start_sums(sums, self.tree, leaf, size)
         if sums.count > 1:
             unit = <float>typical_nearest(sums)
+        sums.negligible = <float>(MASS_TOLERANCE * self.strictness)
         sums.form = make_terms(self.power, unit, self.least_ratio)
         return Walk(
             self.tree.low(leaf), self.tree.high(leaf), leaf, unit * size * size,
             LEAF_TOLERANCE * self.strictness, 1, 0, 0, 0, 0, sums, -1,
         )
 
-    cdef void bound_leaf(self, index leaf, LeafSums* sums) noexcept nogil:
+    cdef index bound_leaf(self, index leaf, LeafSums* sums) noexcept nogil:
+        """Return the number of masses."""
         cdef Walk walk = self.start_leaf(leaf, sums)
         cdef index start = self.tree.cells[leaf].start, bounded = 0, i
         cdef double* low = self.low + start
         cdef double* high = self.high + start
+        cdef float[LEAF_SIZE] own_lower, own_upper
+        cdef double lower, upper
         cdef int64_t bits = 0
         add_points(sums, self.tree, leaf, self.least_factor(1 / (sums.scale * sums.scale)))
         sum_masses(sums, True)
+        memcpy(own_lower, sums.lower, sizeof(own_lower))
+        memcpy(own_upper, sums.upper, sizeof(own_upper))
+        clear_sums(sums)
         self.walk(&walk)
         sum_masses(sums, False)
         # A place is rounded twice over the leaf's size. The rest is relative: the gap's sum and the
@@ -142,14 +151,16 @@ cdef class CoreBounds(Intervals):
         cdef double blur = 2 * SINGLE / sums.scale + self.points.blur
         cdef double error = SINGLE * (
             self.tree.d + 12 + term_roundings(self.power)
-            + (sums.masses_summed + 16) / self.power.exponent
+            + (sums.additions + 16) / self.power.exponent
         )
         cdef double raised = 2 * self.least_term * sums.weight_summed
         for i in range(sums.count):
-            self.enclose(
-                walk.unit, sums.lower[i] + walk.lower - raised, sums.upper[i] + walk.upper,
-                error, blur, low + i, high + i,
-            )
+            lower, upper = sums.lower[i] + walk.lower - raised, sums.upper[i] + walk.upper
+            if own_upper[i] > DOMINANT * upper and not self.points.curved:
+                self.enclose_pair(start + i, &walk, lower, upper, error, blur)
+            else:
+                lower, upper = lower + own_lower[i], upper + own_upper[i]
+                self.enclose(walk.unit, lower, upper, error, blur, low + i, high + i)
             bits += to_bits(low[i]) // LEAF_SIZE
             bounded += low[i] > 0
             if self.has_collapsed(start + i):
@@ -157,6 +168,22 @@ cdef class CoreBounds(Intervals):
         for i in range(sums.count, padded(sums.count)):
             low[i] = high[i] = 0
         self.typical[leaf] = from_bits(bits // bounded * LEAF_SIZE) if bounded else 0
+        return walk.masses
+
+    cdef inline void enclose_pair(
+        self, index slot, const Walk* walk, double lower, double upper, double error, double blur
+    ) noexcept nogil:
+        """Two close points have all but equal sums, which float32 would not tell apart. So their
+        leaf is summed in float64; the bounds and errors given are those of the other leaves.
+        """
+        cdef double exponent = self.power.exponent
+        cdef double own = self.leaf_total(walk.own_leaf, slot, walk.unit, False)
+        error = with_blur(error, blur, walk.unit * inverse_root(upper, exponent))
+        cdef double kept = greater(1 - error * greater(exponent, 1), 0)  # Bernoulli's inequality
+        self.enclose(
+            walk.unit, own + greater(lower, 0) * kept, own + upper / kept, 0, 0,
+            self.low + slot, self.high + slot,
+        )
 
     cdef inline double least_factor(self, double gap) noexcept nogil:
         """Below which a term's share of the term for its gap does not fall, up to this gap."""
@@ -186,7 +213,10 @@ cdef class CoreBounds(Intervals):
         set_panel(lower, 0)
         for i in range(count):
             nodes[i] = self.tree.cells[cells[i]].node
-            self.moments.bound(walk.low, walk.high, nodes[i], walk.unit, shares + i)
+            if walk.slot < 0:
+                self.moments.bound(walk.low, walk.high, nodes[i], walk.unit, shares + i)
+            else:
+                self.moments.bound(walk.low, NULL, nodes[i], walk.unit, shares + i)
             for h in range(PARTS):
                 lower[h] = vmax(load(shares[i].lower + h * LANES), lower[h])
         walk.floor = greater(walk.floor, lesser(panel_max(lower), LARGEST_SUM))
@@ -221,7 +251,6 @@ cdef class CoreBounds(Intervals):
                 walk.sums, self.moments, nodes[i] * PANEL + lane, shares[i].least_weight[lane],
                 shares[i].most_weight[lane],
             )
-        self.make_room(walk)
         for h in range(leaf_count):
             i, lane = leaves[h] // PANEL, leaves[h] % PANEL
             cell = nodes[i] * PANEL + lane
@@ -230,17 +259,14 @@ cdef class CoreBounds(Intervals):
         for i in range(0, open_count, PANEL):
             self.open_cells(to_open + i, min(PANEL, open_count - i), walk)
 
-    cdef inline void make_room(self, Walk* walk) noexcept nogil:
-        if walk.sums and walk.sums.masses >= MASSES:
-            sum_masses(walk.sums, False)
-
     cdef inline void open_leaf(self, index leaf, double least_factor, Walk* walk) noexcept nogil:
         cdef double total
         cdef bint by_chord
         walk.masses += self.tree.cells[leaf].stop - self.tree.cells[leaf].start
         if walk.sums:
             add_points(walk.sums, self.tree, leaf, least_factor)
-            self.make_room(walk)
+            if walk.sums.masses >= MASSES:
+                sum_masses(walk.sums, False)
         elif walk.slot >= 0:
             # Short arcs follow from their chords, but for an error that only the last walk minds.
             by_chord = self.points.curved and walk.share > EXACT_TOLERANCE and (
@@ -254,6 +280,14 @@ cdef class CoreBounds(Intervals):
         self, index leaf, index slot, double unit, bint by_chord
     ) noexcept nogil:
         """What a leaf adds to one point's sum, in float64."""
+        if self.tree.d == 2 and self.power.whole == 2:  # the commonest case, without loops
+            return self.sum_panels(leaf, slot, unit, False, 2, square())
+        return self.sum_panels(leaf, slot, unit, by_chord, self.tree.d, self.power)
+
+    cdef inline double sum_panels(
+        self, index leaf, index slot, double unit, bint by_chord, index d, Power power
+    ) noexcept nogil:
+        cdef const double* point = self.tree.point(slot)
         cdef index j
         cdef vec terms[PARTS]
         cdef vec totals[PARTS]
@@ -261,15 +295,15 @@ cdef class CoreBounds(Intervals):
         cdef int h
         set_panel(totals, 0)
         for j in range(self.tree.cells[leaf].start, self.tree.cells[leaf].stop, PANEL):
-            if by_chord:
-                squared_distances(self.tree.point(slot), 1, self.tree.point(j), 3, terms)
-                for h in range(PARTS):
-                    terms[h] = terms[h] * self.moments.sphere.stretch(terms[h], True)
-            else:
+            if d == 3 and self.points.curved and not by_chord:
                 self.panel_values(slot, j, terms)
+            else:
+                squared_distances(point, 1, self.tree.points + j * d, d, terms)
             for h in range(PARTS):
+                if by_chord:
+                    terms[h] = terms[h] * self.moments.sphere.stretch(terms[h], True)
                 terms[h] = if_below(zero, terms[h], splat(unit) / terms[h], zero)
-            raise_whole(terms, PARTS, self.power)
+            raise_whole(terms, PARTS, power)
             for h in range(PARTS):
                 totals[h] = totals[h] + terms[h] * load(self.tree.weight + j + h * LANES)
         return panel_sum(totals)

@@ -166,15 +166,15 @@ cdef class KDTree:
         memcpy(self.sides[0] + below, self.sides[1], above * sizeof(int))
         right[0] = Part(start + below, left.stop, 1 - left.buffer, False)
         cdef double* target = self.columns[right.buffer] + start
-        for f in range(self.d):
-            for i in range(count):
-                target[i] = source[origin[i]]
-            source += self.stride
-            target += self.stride
         cdef const int* members = self.members[left.buffer] + start
         cdef int* moved = self.members[right.buffer] + start
-        for i in range(count):
-            moved[i] = members[origin[i]]
+        cdef index last = (self.d - 1) * self.stride, at
+        for i in range(count):  # three columns in one loop, which is all of them in a plane
+            at = origin[i]
+            moved[i], target[i], target[last + i] = members[at], source[at], source[last + at]
+        for f in range(1, self.d - 1):
+            for i in range(count):
+                target[f * self.stride + i] = source[f * self.stride + origin[i]]
         left.stop, left.buffer = right.start, right.buffer
         return True
 

@@ -5,9 +5,9 @@
 # those of a recursive search.
 
 cdef struct Hit:
-    # A panel's lanes with an edge to offer; those it surely settles are listed apart.
+    # A panel's lanes with an edge to offer.
     int first
-    uint8_t settled, others
+    unsigned lanes
 
 
 @cython.final
@@ -20,7 +20,9 @@ cdef class Lookout:
     cdef int* leaves
     cdef int* panels
     cdef Hit* hits
-    cdef index cell_count, hit_count
+    cdef int* settled  # the slots of a point's hits that it surely settles
+    cdef int* others
+    cdef index cell_count, hit_count, settled_count, other_count
     cdef double beyond  # no other edge that matters has a smaller gap
     # What `survey_for` found
     cdef index shared_count
@@ -34,6 +36,7 @@ cdef class Lookout:
         self.cells = arena.ints(self.tree.node_count + PANEL)
         self.leaves, self.panels = arena.ints(panels), arena.ints(panels)
         self.hits = <Hit*>arena.take(panels * sizeof(Hit))
+        self.settled, self.others = arena.ints(panels * PANEL), arena.ints(panels * PANEL)
         return 0
 
     cdef void from_point(self, int p, double horizon, double sight) noexcept nogil:
@@ -110,24 +113,23 @@ cdef class Lookout:
     cdef inline void check(
         self, int p, const double* low, const double* high, index count, double horizon, index d
     ) noexcept nogil:
-        cdef const double* points = self.tree.points
+        """List the panels with an edge to offer."""
         cdef const double* ceilings = self.frontier.ceiling
-        cdef const double* core_low = self.bounds.low
         cdef const double* core_high = self.bounds.high
         cdef const int* panels = self.panels
         cdef bint curved = d == 3 and self.bounds.points.curved
-        cdef vec own_low = splat(0 if p < 0 or curved else core_low[p])
-        cdef vec own_high = splat(0 if p < 0 else core_high[p]), never = splat(INFINITY)
+        cdef vec own_low = splat(0 if p < 0 or curved else self.bounds.low[p])
+        cdef vec limit, never = splat(INFINITY)
         cdef vec gaps[PARTS]
         cdef vec beyond[PARTS]
-        cdef vec limit, most
+        cdef const double* points = self.tree.points
         cdef Hit* hit = self.hits
-        cdef unsigned near, settled
+        cdef unsigned near
         cdef index i, j, k
         cdef int h
         set_panel(beyond, self.beyond)
         for i in range(count):
-            j, near, settled = <index>panels[i] * PANEL, 0, 0
+            j, near = <index>panels[i] * PANEL, 0
             if high != NULL:
                 sum_gaps(low, high, points + j * d, points + j * d, d, gaps)
             else:
@@ -139,10 +141,29 @@ cdef class Lookout:
                 limit = vmax(load(core_high + k), splat(horizon))
                 near |= at_most(gaps[h], limit) << (h * LANES)
                 beyond[h] = vmin(if_below(limit, gaps[h], gaps[h], never), beyond[h])
+            hit[0] = Hit(j, near)
+            hit += near != 0
+        self.hit_count, self.beyond = hit - self.hits, panel_min(beyond)
+        if p >= 0:
+            self.list_slots(p, curved, d)
+
+    cdef inline void list_slots(self, int p, bint curved, index d) noexcept nogil:
+        cdef vec gaps[PARTS]
+        cdef vec own_high = splat(self.bounds.high[p]), most
+        cdef index settled_count = 0, other_count = 0, i
+        cdef unsigned settled
+        cdef Hit hit
+        cdef int h
+        for i in range(self.hit_count):
+            hit, settled = self.hits[i], 0
+            squared_distances(self.tree.point(p), 1, self.tree.points + hit.first * d, d, gaps)
+            for h in range(PARTS):
                 most = gaps[h] * splat(1 + ROUNDING)
                 if curved:
                     most = self.bounds.moments.sphere.most_value(gaps[h])
-                settled |= at_most(vmax(most, own_high), load(core_low + k)) << (h * LANES)
-            hit[0] = Hit(j, settled, near & ~settled)
-            hit += near != 0
-        self.hit_count, self.beyond = hit - self.hits, panel_min(beyond)
+                settled |= at_most(
+                    vmax(most, own_high), load(self.bounds.low + hit.first + h * LANES)
+                ) << (h * LANES)
+            settled_count += list_bits(hit.lanes & settled, hit.first, self.settled + settled_count)
+            other_count += list_bits(hit.lanes & ~settled, hit.first, self.others + other_count)
+        self.settled_count, self.other_count = settled_count, other_count

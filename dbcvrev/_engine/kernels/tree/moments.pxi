@@ -113,10 +113,11 @@ cdef class Moments:
     cdef inline void bound(
         self, const double* low, const double* high, index node, double unit, Shares* shares
     ) noexcept nogil:
+        """For the points of a box, or for a single one if `high` is NULL."""
         cdef int h
         for h in range(PARTS):
             if self.tree.d == 2 and self.power.whole == 2:  # the commonest case, without loops
-                self.bound_lanes(low, high, node, h * LANES, unit, shares, 2, Power(2, 2, 2, False))
+                self.bound_lanes(low, high, node, h * LANES, unit, shares, 2, square())
             else:
                 self.bound_lanes(low, high, node, h * LANES, unit, shares, self.tree.d, self.power)
 
@@ -128,33 +129,38 @@ cdef class Moments:
         cdef vec zero = splat(0), one = splat(1)
         cdef vec near = zero, closest = zero, farthest = zero, start, stop, corner, centroid, gap
         for f in range(0, d * PANEL, PANEL):
-            start, stop = splat(low[f]), splat(high[f])
+            start, stop = splat(low[f]), splat(high[f] if high else low[f])
             corner = load(point_at(self.tree.lows, cell, d) + f)
             centroid = load(point_at(self.centroid, cell, d) + f)
             gap = start - load(point_at(self.tree.highs, cell, d) + f)
             gap = vmax(vmax(corner - stop, gap), zero)
             near = multiply_add(gap, gap, near)
             start, stop = start - corner - centroid, stop - corner - centroid
-            gap = vmax(vmax(start, -stop), zero)
+            gap = vmax(vmax(start, -stop), zero) if high else start
             closest = multiply_add(gap, gap, closest)
-            gap = vmax(stop, -start)
+            gap = vmax(stop, -start) if high else start
             farthest = multiply_add(gap, gap, farthest)
-        cdef vec least_mean = closest + load(self.spread + cell)
-        cdef vec most_mean = farthest + load(self.spread + cell)
         cdef vec r = vsqrt(closest), deviation = load(self.deviation + cell)
-        cdef vec per_mean = one / least_mean, per_most = one / most_mean
-        # No gap is below this share of the mean, as either the ball or the box shows.
-        gap = vmax(r - load(self.radius + cell), zero)
-        cdef vec kept = vmin(vmax(gap * gap * per_mean, near * per_most), splat(1 - LEAST_FALL))
-        cdef vec fall = one - kept
+        cdef vec least_mean = closest + load(self.spread + cell)
+        cdef vec per_mean = one / least_mean, per_most = per_mean, kept, rise
         cdef vec terms[4]
-        terms[0], terms[1] = splat(unit) * per_most, splat(unit) * per_mean
-        terms[2], terms[3] = splat(unit) / near, one / kept
+        # No gap is below the share `kept` of the mean, as either the ball or the box shows.
+        gap = vmax(r - load(self.radius + cell), zero)
+        if high:
+            per_most = one / (farthest + load(self.spread + cell))
+            kept = vmin(vmax(gap * gap * per_mean, near * per_most), splat(1 - LEAST_FALL))
+            terms[2], rise = splat(unit) / near, one / kept
+        else:
+            near = vmax(gap * gap, near)
+            kept, gap = vmin(near * per_mean, splat(1 - LEAST_FALL)), one / near
+            terms[2], rise = splat(unit) * gap, vmax(least_mean * gap, splat(1 / (1 - LEAST_FALL)))
+        terms[0], terms[1], terms[3] = splat(unit) * per_most, splat(unit) * per_mean, rise
         raise_whole(terms, 4, power)
-        deviation = deviation * (splat(2) * vmax(r, deviation) + load(self.tail + cell))
-        deviation = deviation * per_mean / fall
-        cdef vec excess = terms[3] - one - splat(power.exponent) * fall
-        excess = excess * deviation * deviation
+        cdef vec fall = one - kept, curvature = rise * (rise + splat(2))
+        if power.exponent != 2:
+            curvature = (terms[3] - one - splat(power.exponent) * fall) / (fall * fall)
+        deviation = deviation * (splat(2) * vmax(r, deviation) + load(self.tail + cell)) * per_mean
+        cdef vec excess = curvature * (deviation * deviation)
         cdef vec least = load(self.count + cell), most = least
         cdef vec factors[2]
         factors[0] = one

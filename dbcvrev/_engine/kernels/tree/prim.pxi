@@ -15,7 +15,7 @@ cdef double SOON = 1.1
 cdef enum:
     FEWEST_TOGETHER = 3
     # Roughly what the engine takes besides the kd-tree, so that one allocation serves.
-    BYTES_A_SLOT = 80
+    BYTES_A_SLOT = 88
     BYTES_A_CELL = 100
 
 
@@ -89,23 +89,18 @@ cdef class TreePrim(IntervalPrim):
     cdef inline int review_settled(self, int p) except -1 nogil:
         """Drop the point if each of its edges that matters weighs a plain distance."""
         cdef bint in_doubt = False
-        cdef unsigned lanes
         cdef double value
         cdef index i
         cdef int w
         self.look(p, self.bounds.high[p])
-        for i in range(self.lookout.hit_count):
-            if self.lookout.hits[i].settled:
+        if self.lookout.settled_count:
+            return False
+        for i in range(self.lookout.other_count):
+            w = self.lookout.others[i]
+            value = self.value(p, w)
+            if value <= greater(self.bounds.low[p], self.bounds.high[w]):
                 return False
-        for i in range(self.lookout.hit_count):
-            lanes = self.lookout.hits[i].others
-            while lanes:
-                w = self.lookout.hits[i].first + lowest_bit(lanes)
-                lanes &= lanes - 1
-                value = self.value(p, w)
-                if value <= greater(self.bounds.low[p], self.bounds.high[w]):
-                    return False
-                in_doubt |= value <= self.bounds.high[p]
+            in_doubt |= value <= self.bounds.high[p]
         if not in_doubt:
             self.points[p].state = DROPPED
             self.offer_found(p)
@@ -129,7 +124,7 @@ cdef class TreePrim(IntervalPrim):
         cdef double clear = just_below(self.cores.points.least_value(self.lookout.beyond))
         cdef Hit hit = self.lookout.hits[0]
         if self.lookout.hit_count:
-            self.obstacle[leaf] = hit.first + lowest_bit(hit.settled | hit.others)
+            self.obstacle[leaf] = hit.first + lowest_bit(hit.lanes)
         elif clear > greater(level, 0):
             self.frontier.asleep[leaf] = self.slept_to[leaf] = clear
             return True
@@ -224,24 +219,16 @@ cdef class TreePrim(IntervalPrim):
 
     cdef int offer_found(self, int p) except -1 nogil:
         cdef int leaf, w
-        cdef unsigned lanes
         cdef index i
-        cdef Hit hit
         self.looker = -1
-        for i in range(self.lookout.hit_count):
-            hit = self.lookout.hits[i]
-            lanes = hit.settled
-            while lanes:
-                w = hit.first + lowest_bit(lanes)
-                lanes &= lanes - 1
-                self.settle(p, w)
+        for i in range(self.lookout.settled_count):
+            w = self.lookout.settled[i]
+            self.settle(p, w)
+            self.enqueue(w)
+        for i in range(self.lookout.other_count):
+            w = self.lookout.others[i]
+            if self.offer(p, w, self.value(p, w)):
                 self.enqueue(w)
-            lanes = hit.others
-            while lanes:
-                w = hit.first + lowest_bit(lanes)
-                lanes &= lanes - 1
-                if self.offer(p, w, self.value(p, w)):
-                    self.enqueue(w)
         for i in range(self.lookout.hit_count):
             leaf = self.leaf_of(self.lookout.hits[i].first)
             if i == 0 or leaf != self.leaf_of(self.lookout.hits[i - 1].first):
