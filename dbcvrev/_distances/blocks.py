@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from .._engine.contract import Blocks, Floats, Indices, Points
+from .._engine.contract import ABSOLUTE, Blocks, Floats, Indices, Points
 from .domains import check_distributions
 from .metrics import BOOLEAN, Metric
 from .pairwise import choose_kernel, pairs
 from .parameters import fit_spread, read_parameter
 from .quadratic import as_points
+from .resolution import is_ordinary
 from .scaling import bring_into_range
 
 _INFINITY_BITS = np.array(np.inf).view(np.uint64)[()]
@@ -29,7 +30,8 @@ def make_blocks(X: np.ndarray, metric: Metric, rows: Indices, order_free: bool) 
     if not exponent and (points := as_points(X, metric, rows)):
         return points
     source = _Source(X, metric, exponent)
-    return Blocks(source.between, source.within)
+    is_absolute = metric.name in ABSOLUTE and not metric.params and is_ordinary(X)
+    return Blocks(source.between, source.within, Points(X, metric.name) if is_absolute else None)
 
 
 class _Source:

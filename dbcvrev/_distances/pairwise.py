@@ -18,11 +18,11 @@ def choose_kernel(metric: Metric) -> Kernel:
     if metric.name == "nan_euclidean":
         return partial(_from_rectangle, _nan_euclidean)
 
-    from scipy.spatial.distance import cdist, pdist
-
     which = metric.function or metric.name
 
     def kernel(*tables: Floats) -> Floats:
+        from scipy.spatial.distance import cdist, pdist  # slow to load, and may never be needed
+
         return (cdist if len(tables) == 2 else pdist)(*tables, which, **metric.params)
 
     if metric.name == "minkowski":

@@ -10,6 +10,7 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 FAST_METRICS = ("sqeuclidean", "euclidean", "cosine")
+ABSOLUTE = ("cityblock", "chebyshev")
 ROOTED = ("euclidean", "haversine")  # the metrics of `Points` that are lengths, not squares
 
 
@@ -37,10 +38,14 @@ class Blocks(NamedTuple):
 
     `between(a, b)` has shape `(len(a), len(b))` and `within(a)` is condensed, as from `pdist`.
     Both are float64, finite and not negative. The engine asks for bounded blocks only.
+
+    Under a metric in `ABSOLUTE` the engine computes them itself, if given `points`: float64, and
+    below 2 ** 400 in size.
     """
 
     between: Callable[[Indices, Indices], Floats]
     within: Callable[[Indices], Floats]
+    points: Points | None = None
 
 
 Space = Points | Matrix | Blocks

@@ -22,6 +22,9 @@ class Source(NamedTuple):
 
 
 def source_for(space: Space, rows: Indices, team: Team) -> Source:
+    if isinstance(space, Blocks) and space.points:
+        X, metric = space.points
+        return Source(partial(kernels().Absolute, X, metric == "chebyshev"))
     if isinstance(space, Blocks):
         return Source(partial(kernels().Computed, space, team))
     if isinstance(space, Matrix):

@@ -39,7 +39,7 @@ class Geometry:
 
     @property
     def compares_all_pairs(self) -> bool:
-        """Whether the metric is one that SciPy or Python computes, for every pair of rows."""
+        """Whether the metric has no search that could skip a pair of rows."""
         return isinstance(self._space, Blocks) and self.metric.name != "precomputed"
 
     def hierarchies(self, min_samples: Sequence[int], n_jobs: int) -> dict[int, Hierarchy]:

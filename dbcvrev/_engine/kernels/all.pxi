@@ -13,6 +13,7 @@ include "base/spanning.pxi"
 # Where distances come from
 include "sources/distances.pxi"
 include "sources/coordinates.pxi"
+include "sources/absolute.pxi"
 include "sources/sphere.pxi"
 include "sources/sparse.pxi"
 # The dense engine
