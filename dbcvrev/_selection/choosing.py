@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from .._engine.contract import Floats
+from .._engine.hierarchy import Hierarchy
 from .._options import check_choice
 from .agreement import adjusted_rand_matrix
 from .results import spell_out
@@ -18,6 +19,7 @@ Choice = Literal["consensus", "score"]
 ClusterCount = int | tuple[int | None, int | None] | None
 
 _NEAREST_SHOWN = 3
+_MOST_PILES_AS_CLUSTERS = 30
 _MOST_ROWS_COMPARED = 200_000  # an index is a ratio of counts of pairs, which these settle
 
 
@@ -97,6 +99,21 @@ def consensus(clusterings: Sequence[np.ndarray], disco: Floats) -> Floats:
     # Summed row by row, so that equal clusterings tie exactly and the first of them wins.
     agreement = (adjusted_rand_matrix(clusterings) * votes).sum(axis=1) / votes.sum()
     return agreement * (1 + disco) / 2
+
+
+def with_piles_loosened(hierarchy: Hierarchy) -> Hierarchy:
+    """The hierarchy that DISCO judges by, in which repeated rows are as far apart as is typical.
+
+    A pile of identical rows is infinitely dense, so rounded data would score best cut into its
+    distinct values. Only where there are few of those may they be the clusters.
+    """
+    weights, is_piled = hierarchy.scaled_weights, hierarchy.scaled_cores == 0
+    apart = weights[weights > 0]
+    if not is_piled.any() or len(apart) < _MOST_PILES_AS_CLUSTERS:
+        return hierarchy
+    cores = np.where(is_piled, np.median(apart), hierarchy.scaled_cores)
+    weights = np.maximum(weights, cores[hierarchy.ends].max(axis=1))
+    return Hierarchy(hierarchy.ends, weights, cores, hierarchy.exponent)
 
 
 def _balance(labels: np.ndarray) -> float:

@@ -116,7 +116,7 @@ class CondensedTree:
             distance = self._split_distances[cluster]
             # A split at distance 0 would part copies of one row.
             if wanted[cluster] and (distance < epsilon or distance == 0):
-                wanted[parents[cluster]] = True
+                wanted[parents[cluster]], wanted[cluster] = True, distance > 0
 
         # Of the wanted clusters on the way down from the root, the first takes the rows.
         labels, n_labels = [-1] * len(parents), 0

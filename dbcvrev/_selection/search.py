@@ -21,7 +21,7 @@ from .._evaluation import Evaluation
 from .._explain.report import DBCVReport
 from .._options import Options, check_n_jobs
 from .agreement import compact
-from .choosing import Choice, Chooser, ClusterCount, NoWinnerWarning
+from .choosing import Choice, Chooser, ClusterCount, NoWinnerWarning, with_piles_loosened
 from .geometry import DISCO_MIN_POINTS, Geometry, count_rows
 from .results import Row, describe, failure, make_table, report_failures, true_classes
 from .sampling import seed_from
@@ -246,7 +246,8 @@ def _disco_hierarchy(space: Any, found: Evaluation, options: Options) -> tuple[H
         rows = np.isfinite(table).all(axis=1) & (metric.name != "cosine" or table.any(axis=1))
     geometry = Geometry(table[rows], metric)
     count = min(DISCO_MIN_POINTS, geometry.n_rows)
-    return geometry.hierarchies([count], check_n_jobs(options.n_jobs))[count], rows
+    hierarchy = geometry.hierarchies([count], check_n_jobs(options.n_jobs))[count]
+    return with_piles_loosened(hierarchy), rows
 
 
 def _try(job: _Job, params: Row, in_worker: bool) -> _Outcome:

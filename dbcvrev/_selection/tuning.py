@@ -20,7 +20,7 @@ from .._options import Duplicates, MetricLike, Options, Ties, check_choice, chec
 from .._score import evaluate
 from .agreement import compact, distinct
 from .candidates import Algorithm, Candidates, Grid
-from .choosing import Choice, Chooser, ClusterCount, NoWinnerWarning
+from .choosing import Choice, Chooser, ClusterCount, NoWinnerWarning, with_piles_loosened
 from .geometry import Geometry
 from .recipes import reproducing_calls
 from .results import Row, describe, failure, make_table, report_failures, spell_out, true_classes
@@ -174,7 +174,7 @@ def tune(
 
     candidates = Candidates(searched, algorithm, grid, check_n_jobs(n_jobs))
     records, clusterings = _cluster(candidates, progress)
-    judge = _Judge(searched.X, options, candidates.disco_hierarchy, classes)
+    judge = _Judge(searched.X, options, with_piles_loosened(candidates.disco_hierarchy), classes)
     _score(judge, records, clusterings)
     tried = candidates.all
     table = make_table([each.params for each in tried], records, y is not None, True)

@@ -260,3 +260,21 @@ def test_identical_rows_have_no_winner():
 def test_refusals(X, options, cause):
     with pytest.raises(ValueError, match=cause):
         tune(X, **options)
+
+
+@pytest.mark.parametrize("repeats", ["rounded", "copied"])
+def test_repeated_rows_do_not_become_the_clusters(repeats):
+    X, truth = make_blobs(3000, centers=[[0, 0], [20, 20], [0, 30]], cluster_std=2, random_state=0)
+    rows = np.arange(3000) // (10 if repeats == "copied" else 1)
+    search = tune(X.round() if repeats == "rounded" else X[rows], truth[rows])
+    assert search.results_["adjusted_rand"][search.best_index_] > 0.95
+
+
+def test_a_few_repeated_rows_are_the_clusters():
+    X = np.random.default_rng(0).normal(size=(20, 2)).repeat(50, axis=0)
+    assert tune(X).best_report_.n_clusters == 20
+
+
+def test_identical_rows_are_never_parted():
+    with pytest.warns(UserWarning, match="No candidate found two clusters"):
+        assert tune(np.ones((50, 2))).labels_ is None
