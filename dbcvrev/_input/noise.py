@@ -114,8 +114,7 @@ def is_negative(label: Any) -> bool:
 def looks_like_noise(text: str) -> bool:
     """Whether `text` is too like a word for noise to be scored as a cluster unasked."""
     text = text.strip()
-    # "NA" alone is as often North America.
-    return text.lower() in ("", "n/a", "<na>") or bool(
+    return text.lower() in ("", "na", "n/a", "<na>") or bool(
         _NOISE_WORDS.fullmatch(_letters(text)) or _NAMED_AFTER_NOISE.search(text)
     )
 

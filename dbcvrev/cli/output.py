@@ -70,12 +70,13 @@ def counts(report: DBCVReport) -> dict[str, Any]:
 
 
 def agreement(data: "Dataset") -> dict[str, float]:
-    if data.truth is None:
+    if data.truth is None or data.labels is None:
         return {}
-    return {
-        "entropy": entropy_score(data.truth, data.labels),
-        "purity": purity_score(data.truth, data.labels),
-    }
+    known = [label is not None for label in data.truth.tolist()]
+    if not any(known):
+        raise ValueError(f"every true class in {data.truth_from} is missing")
+    pair = data.truth[known], data.labels[known]
+    return {"entropy": entropy_score(*pair), "purity": purity_score(*pair)}
 
 
 def check_writable(path: Path, force: bool) -> None:

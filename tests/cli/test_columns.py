@@ -4,6 +4,7 @@ import re
 import shlex
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from dbcvrev import dbcv_score, entropy_score, purity_score
@@ -247,3 +248,65 @@ def test_the_noise_rule_is_the_librarys(frame, blobs, cli):
         assert f"--noise-label {shlex.quote(word)}" in cli.error("score", "t.csv")
         assert cli.json("score", "t.csv", "--noise-label", word)["score"] == blobs.score
         assert cli.json("score", "t.csv", "--text-labels")["score"] == blobs.score
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Location_Center_X", "Location_Center_Y"),
+        ("Xc", "Yc"),
+        ("axis-0", "axis-1"),
+        ("easting", "northing"),
+        ("GPSLatitude", "GPSLongitude"),
+    ],
+)
+def test_other_programs_names_for_coordinates(names, frame, cli):
+    frame = frame.rename(columns=dict(zip("xy", names, strict=True)))
+    frame.assign(intensity=np.linspace(0, 9, 60)).to_csv("t.csv", index=False)
+    assert f"--columns {','.join(names)}" in cli.error("score", "t.csv")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("GPSLongitude", "GPSLatitude"),
+        ("INTPTLON", "INTPTLAT"),
+        ("longitud", "latitud"),
+        ("london_lon", "london_lat"),
+        ("population_lng", "population_lat"),
+    ],
+)
+@pytest.mark.parametrize("order", [1, -1])
+def test_longitude_and_latitude_inside_other_words(order, names, frame, blobs, cli):
+    frame = frame[[*"xy"[::order], "label"]]
+    frame.rename(columns=dict(zip("xy", names, strict=True))).to_csv("t.csv", index=False)
+    expected = dbcv_score(np.radians(blobs.X[:, ::-1]), blobs.labels, metric="haversine")
+    assert cli.json("score", "t.csv", "--metric", "haversine", "--degrees")["score"] == expected
+
+
+def test_x_and_y_inside_other_words_leave_latitude_in_doubt(frame, cli):
+    frame.rename(columns={"x": "xcoord", "y": "ycoord"}).to_csv("t.csv", index=False)
+    assert "usually longitude" in cli.error("score", "t.csv", "--metric", "haversine", "--degrees")
+
+
+def test_a_title_does_not_turn_labels_into_a_feature(frame, blobs, cli):
+    np.savetxt("t.txt", frame.to_numpy(), header="Results of analysis")
+    assert "looks like labels" in cli.error("tune", "t.txt")
+    assert cli.json("score", "t.txt", "--labels", "analysis")["score"] == blobs.score
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+@pytest.mark.parametrize("command", ["score", "tune"])
+def test_true_classes_may_be_partly_missing(command, gap, frame, cli):
+    known = (frame["label"] >= 0) & (frame.index % 5 > 0)
+    frame.assign(truth=frame["label"].astype(str).where(known, gap)).to_csv("t.csv", index=False)
+    result = cli.json(command, "t.csv", "--columns", "x,y", "--truth", "truth")
+    assert (result["entropy"], result["purity"]) == (0, 1)
+
+
+def test_nested_and_binary_columns_are_no_key(frame, cli):
+    nested, binary = [{"n": n} for n in range(60)], [bytes([1, 0, n]) for n in range(60)]
+    frame.assign(meta=nested, geometry=binary).to_parquet("t.parquet")
+    cli.text("explain", "t.parquet", "--columns", "x,y", "--rows", "rows.csv")
+    assert not {"meta", "geometry"} & set(pd.read_csv("rows.csv").columns)
+    assert "nested" in cli.error("score", "t.parquet", "--columns", "x,y", "--labels", "meta")

@@ -186,3 +186,14 @@ def test_reading_obeys_n_jobs(frame, cli):
     for n_jobs in (1, 2):
         cli.text("score", "t.parquet", "--n-jobs", n_jobs)
         assert pa.cpu_count() <= n_jobs
+
+
+def test_a_json_document_is_not_json_lines(frame, cli):
+    frame.to_json("t.json")
+    assert "JSON Lines" in cli.error("score", "t.json")
+
+
+@pytest.mark.parametrize("kind", ["string", "{é,b}"])
+def test_arff_that_scipy_cannot_read(kind, save, cli):
+    lines = ["@relation r", "@attribute x numeric", f"@attribute class {kind}", "@data", "1,é"]
+    assert "save it as CSV" in cli.error("score", save(lines, "t.arff"))

@@ -98,3 +98,21 @@ def test_a_shared_column_that_repeats_must_agree(frame, blobs, cli):
     assert cli.json(*SCORE, "--columns", "x,y")["score"] == blobs.score
     frame.assign(frame=np.arange(60) // 4)[["frame", "label"]].to_csv("labels.csv", index=False)
     assert "column 'frame' differs" in cli.error(*SCORE, "--columns", "x,y")
+
+
+@pytest.mark.parametrize("digits", ["%.15g", "%.4f"])
+def test_a_shared_column_with_fewer_digits(digits, frame, blobs, cli):
+    frame[["x", "y"]].to_csv("points.csv", index=False)
+    frame.to_csv("labels.csv", index=False, float_format=digits)
+    assert cli.json(*SCORE)["score"] == blobs.score
+    frame.sort_values("label").to_csv("labels.csv", index=False, float_format=digits)
+    assert "another order" in cli.error(*SCORE)
+
+
+@pytest.mark.parametrize("write", ["to_csv", "to_parquet"])
+def test_shuffled_row_numbers_beside_the_labels_alone(write, frame, blobs, cli):
+    frame[["x", "y"]].to_parquet("points.csv")
+    getattr(frame[["label"]].sort_values("label"), write)("labels.csv")
+    assert "are shuffled" in cli.error(*SCORE)
+    getattr(frame[["label"]], write)("labels.csv")
+    assert cli.json(*SCORE)["score"] == blobs.score

@@ -34,8 +34,11 @@ _MORE_LABELS = re.compile(
 _PLACE = r"(pos|position|coord|coordinate|location|loc|cent(roid|er|re)|point|global|spatial|cell)"
 _UNIT = r"( ?([nuµμmck]?m|px|pix(els?)?|microns?))?"
 _EMBEDDING = r"(x )?(umap|t ?sne|pca?|pacmap|phate|mds|dim|component|emb|embedding)"
-_AXIS = re.compile(rf"(({_PLACE} )?[xyz]( ?{_PLACE})?|({_PLACE}|{_EMBEDDING}) ([xyz]|\d+)){_UNIT}")
-_LATITUDE, _LONGITUDE = re.compile(r"\blat(itude)?\b"), re.compile(r"\b(lon|lng|long(itude)?)\b")
+_AXIS = re.compile(
+    rf"(((\w+ )*{_PLACE} )?[xyz]( ?{_PLACE}|[cmw]|wc)?|({_PLACE}|axis|{_EMBEDDING}) ([xyz]|\d+))"
+    + _UNIT
+)
+_ON_A_MAP = re.compile(r"\b(lat|lon|lng|long|easting|northing)\b|(lat|long)itude?\b")
 
 
 def find_column(table: Table, wanted: str) -> int | None:
@@ -84,8 +87,9 @@ def key_columns(table: Table, among: Sequence[int], is_spare: bool = False) -> l
     cells = table.sample
     distinct = [at for at in among if is_discrete(cells[at]) and not repeats(cells[at])]
     ids = [at for at in distinct if _is_named_as_id(table, at)]
-    texts = [at for at in distinct if not is_numeric(cells[at])]
+    texts = [at for at in distinct if not is_numeric(cells[at]) and "\0" not in cells[at][0]]
     unique = [at for at in distinct if len(set(cells[at])) == len(cells[at]) >= 20]
+    unique = [at for at in unique if is_numeric(cells[at])]
     numbers = [at for at in unique if is_spare or (at == 0 and not all(map(is_discrete, cells)))]
     return list(dict.fromkeys(ids + texts + numbers))
 
@@ -95,6 +99,10 @@ def label_columns(table: Table, among: Sequence[int]) -> list[int]:
     if table.names:
         found = [at for at in among if is_label_name(table.names[at])]
         return [at for at in found if "topic" not in table.names[at].lower()] or found
+    return _repeating_columns(table, among)
+
+
+def _repeating_columns(table: Table, among: Sequence[int]) -> list[int]:
     found = [at for at in among if repeats(table.sample[at])]
     # Labels usually come last, and with many clusters their first rows need not repeat.
     return sorted({*found, among[-1]}) if found and is_discrete(table.sample[among[-1]]) else found
@@ -128,8 +136,10 @@ def default_features(table: Table, free: list[int], takes_booleans: bool) -> lis
             _refuse(table, free, at, "looks like an id")
         elif _MORE_LABELS.search(words(table.name(at))) and is_discrete(cells[at]):
             _refuse(table, free, at, "looks like more labels")
-    if not table.names and len(free) > 1 and label_columns(table, free) in (free[:1], free[-1:]):
-        _refuse(table, free, label_columns(table, free)[0], "looks like labels")
+    is_titled = table.may_be_title and len(free) == len(cells) and not _coordinates(table, free)
+    lacks_names = len(free) > 1 and (not table.names or is_titled)
+    if lacks_names and (found := _repeating_columns(table, free)) in (free[:1], free[-1:]):
+        _refuse(table, free, found[0], "looks like labels")
     for at in set(free).difference(_coordinates(table, free) or free):
         _refuse(table, free, at, "is not one of the coordinates")
     return free
@@ -153,10 +163,12 @@ def check_by_values(
 
 def latitude_first(table: Table, features: list[int], doubts_x_y: bool) -> list[int]:
     """The two columns in the order that haversine takes, if their names show it."""
-    first, last = words(table.name(features[0])), words(table.name(features[-1]))
-    if (_LONGITUDE.search(first) or _LATITUDE.search(last)) and not _LATITUDE.search(first):
+    first, last = table.name(features[0]).lower(), table.name(features[-1]).lower()
+    east = [len(re.findall("lon|lng|east", n)) - n.count("lat") for n in (first, last)]
+    if east[0] > east[1]:
         return features[::-1]
-    if doubts_x_y and "x" in first.split() and "y" in last.split():
+    is_x_then_y = first.count("x") > last.count("x") and last.count("y") > first.count("y")
+    if doubts_x_y and is_x_then_y and east[0] == east[1]:
         raise ValueError("x is usually longitude; give latitude, then longitude, with --columns")
     return features
 
@@ -177,8 +189,8 @@ def _coordinates(table: Table, among: Sequence[int]) -> list[int]:
             return [at]
         if _AXIS.fullmatch(name):  # the names of one space differ in the axis alone
             spaces[re.sub(r"\b[xyz]|\d+", "", name)].append(at)
-        elif _LATITUDE.search(name) or _LONGITUDE.search(name):
-            spaces["globe"].append(at)
+        elif _ON_A_MAP.search(name):
+            spaces["map"].append(at)
     return max((space for space in spaces.values() if len(space) > 1), key=len, default=[])
 
 

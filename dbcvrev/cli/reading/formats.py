@@ -21,6 +21,7 @@ from .table import Format, Table
 from .text import TextTable
 
 _SUPPORTED = "delimited text, JSON Lines, ARFF, Parquet, Feather, .xlsx or .npy"
+_NOT_READ = f"this kind of file is not read; save the table as {_SUPPORTED}"
 _UNSUPPORTED = rb"\x89HDF|MATLAB |SQLite format|\x80[\4\5]|\xd0\xcf|X\n\0|RDX|\[[\[{\r\n]|\{[\r\n]"
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -53,21 +54,27 @@ def _read(file: IO[bytes], name: str, given: Format) -> Table:
     if start.startswith(b"PK\3\4") and "xl/workbook.xml" in zipfile.ZipFile(file).namelist():
         return _workbook(file, given)
     if start.startswith(b"PK\3\4") or re.match(_UNSUPPORTED, start):
-        raise ValueError(f"this kind of file is not read; save the table as {_SUPPORTED}")
+        raise ValueError(_NOT_READ)
     is_utf8 = codecs.lookup(given.encoding).name == "utf-8"
     if is_utf8 and b"\0" in start:
         raise ValueError(f"this is not {_SUPPORTED}; if it is text, name its --encoding")
     text = file.read() if is_utf8 else file.read().decode(given.encoding).encode()
     text = text.removeprefix(codecs.BOM_UTF8)
-    if re.match(
-        rb'(?:\s|(?:#|//).*+)*+\{\s*"', text
-    ):  # as one array, with its line numbers kept for errors
+    if re.match(rb'(?:\s|(?:#|//).*+)*+\{\s*"', text):
+        # As one array, with its line numbers kept for errors.
         records = json.loads(b"[%b]" % re.sub(rb"\}(?=[ \t]*[\r\n]\s*\{)", b"},", text))
+        if len(records) == 1:  # a JSON document
+            raise ValueError(_NOT_READ)
         return Table(pd.DataFrame(records, dtype=object), given)
     if re.match(rb"(?i)(?:\s|%.*+)*+@relation\s", text):
         from scipy.io.arff import loadarff
 
-        return Table(pd.DataFrame(loadarff(io.StringIO(text.decode(), None))[0]), given)
+        try:
+            return Table(pd.DataFrame(loadarff(io.StringIO(text.decode(), None))[0]), given)
+        except (NotImplementedError, UnicodeEncodeError):
+            raise ValueError(
+                "ARFF with string attributes, or values beyond ASCII, is not read; save it as CSV"
+            ) from None
     return TextTable(text, given)
 
 

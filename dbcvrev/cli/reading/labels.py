@@ -26,7 +26,10 @@ def spelling(cell: str) -> str:
 def parse_labels(
     table: Table, column: int, noise: Sequence[str], as_typed: bool, is_truth: bool
 ) -> np.ndarray:
-    """Whole numbers if all the labels are, else text. `noise` holds the noise labels given."""
+    """Whole numbers if all the labels are, else text. `noise` holds the noise labels given.
+
+    A true class that is missing, and not named as noise, is None.
+    """
     if is_vector(table.sample[column][0]):
         table.refuse_cell(0, column, "this is no label; choose the column with --labels")
     codes, texts = table.texts(column)
@@ -35,6 +38,12 @@ def parse_labels(
         advice = "; --text-labels takes every label as typed" * bool(texts[code])
         table.refuse_cell(int((codes == code).argmax()), column, problem + advice)
 
+    unknown = {""} if as_typed else set(MISSING)
+    if is_truth and (unknown := unknown.intersection(texts).difference(noise)):
+        known = [
+            None if text in unknown else text if as_typed else spelling(text) for text in texts
+        ]
+        return np.array(known, object)[codes]
     if "" in texts and "" not in noise:
         refuse(texts.index(""), "the cell is empty; if that means noise, pass --noise-label ''")
     if as_typed:

@@ -39,9 +39,7 @@ def pair_rows(
         are_texts = not (is_numeric(data.sample[key]) or is_numeric(labels.sample[at]))
         is_sure = named or is_key_given or are_texts
         if is_sure or _is_reordered(ours, theirs):
-            if not is_sure and (
-                _counts_rows(ours) or _counts_rows(theirs)
-            ):  # an index made afresh?
+            if not is_sure and (_counts_rows(ours) or _counts_rows(theirs)):  # made afresh?
                 raise ValueError(
                     f"the numbers in {labels.describe(at)} are in another order in the data; join "
                     f"on them with --key {key + 1}, or remove them to pair the rows by position"
@@ -50,10 +48,16 @@ def pair_rows(
     for at, same in shared.items():
         ours, theirs = read_keys(data, same), read_keys(labels, at)
         must_agree = is_discrete(labels.sample[at]) and len(ours) == len(theirs)
-        if (must_agree and any(ours != theirs)) or _is_reordered(ours, theirs):
+        if (must_agree and any(ours != theirs)) or _is_reordered(ours, theirs, to_rounding=True):
             raise ValueError(
                 f"{labels.describe(at)} differs from the data's, or is in another order; "
                 "name a column that tells the rows apart with --key"
+            )
+    for at in key_columns(labels, others) if not keys else []:
+        if _counts_rows(theirs := read_keys(labels, at)) < _counts_rows(theirs, in_any_order=True):
+            raise ValueError(
+                f"the row numbers in {labels.describe(at)} are shuffled, and the data have none; "
+                "sort by them, or remove them to pair the rows by position"
             )
     return column, slice(None), None
 
@@ -71,9 +75,16 @@ def _join(ours: pd.Index, theirs: pd.Index, column: str) -> np.ndarray:
     return theirs.get_indexer(ours)
 
 
-def _is_reordered(ours: pd.Index, theirs: pd.Index) -> bool:
+def _is_reordered(ours: pd.Index, theirs: pd.Index, to_rounding: bool = False) -> bool:
+    if to_rounding and len(ours) == len(theirs):  # as when one file keeps fewer digits
+        a, b = (
+            pd.to_numeric(k.str.replace(",", "."), "coerce").astype(float) for k in (ours, theirs)
+        )
+        if 100 * np.nansum(abs(np.sort(a) - np.sort(b))) < np.nansum(abs(a - b)):
+            return True
     return not ours.equals(theirs) and ours.sort_values().equals(theirs.sort_values())
 
 
-def _counts_rows(keys: pd.Index) -> bool:
-    return any(keys.tolist() == list(map(str, range(n, n + len(keys)))) for n in (0, 1))
+def _counts_rows(keys: pd.Index, in_any_order: bool = False) -> bool:
+    kind = set if in_any_order else list
+    return any(kind(keys) == kind(map(str, range(n, n + len(keys)))) for n in (0, 1))

@@ -32,6 +32,7 @@ class Table:
     """Columns, known by their `names` and a `sample` of their first cells until `load`."""
 
     index_columns: Sequence[int] = ()  # those that the file itself marks as a row index
+    may_be_title = False  # the names come from a comment, and none is a name for labels
 
     def __init__(self, frame: pd.DataFrame, given: Format, has_names: bool = True) -> None:
         if frame.empty:
@@ -46,6 +47,8 @@ class Table:
 
     def texts(self, column: int) -> tuple[np.ndarray, list[str]]:
         """For each row a code, and for each code the cell's text."""
+        if self.sample[column][0] == "{}" and isinstance(self.frame.iat[0, column], dict):
+            raise ValueError(f"{self.describe(column)} holds nested objects")
         codes, distinct = pd.factorize(self.frame.iloc[:, column], use_na_sentinel=False)
         return codes, [as_text(value).strip() for value in distinct.tolist()]
 
@@ -130,6 +133,8 @@ def as_text(cell: Any) -> str:
     """A stored value as a text file would hold it; any vector is "[0]"."""
     if isinstance(cell, list | np.ndarray):
         return "[0]" if len(cell) and isinstance(cell[0], Real | np.bool_) else "[]"
+    if isinstance(cell, dict):
+        return "{}"
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
     return "" if pd.isna(cell) else str(cell)

@@ -9,7 +9,7 @@ from itertools import chain, islice, repeat
 
 import pandas as pd
 
-from .cells import MISSING, is_feature
+from .cells import MISSING, is_feature, is_label_name
 from .layout import HeaderInDoubt, Row, filled_width, is_comment, settle_layout, split, split_line
 from .table import Format, Table, sample_rows
 
@@ -39,6 +39,8 @@ class TextTable(Table):
             layout = settle_layout(head, replace(given, header=has_spare_line))
         self.given = given
         self._separator, self.decimal, self._skip, self.names, self._width = layout
+        if self.names and not given.header and not any(map(is_label_name, self.names)):
+            self.may_be_title = bool(is_comment(head[self._skip - 1]))
         "".join(self.names or []).encode()  # raises for bytes that were not UTF-8
         self._text = text if given.skip_footer is not None else self._without_footer(text)
         rows = [row for _, row in islice(self._records(), sample_rows(self._width))]
