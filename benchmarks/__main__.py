@@ -5,6 +5,7 @@ import math
 import signal
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from . import (
@@ -20,6 +21,11 @@ from . import (
 )
 
 METHOD_HELP = "a known name, module:function[@PYTHON], or a command that scores a CSV file"
+READING_FLAGS = (
+    *("--columns", "--labels", "--key", "--noise-label", "--sep", "--decimal"),
+    *("--skip", "--skip-footer", "--sheet", "--encoding"),
+)
+READING_SWITCHES = ("--header", "--no-header", "--text-labels")
 
 
 def positive(value: str) -> float:
@@ -68,8 +74,11 @@ def parser() -> argparse.ArgumentParser:
     add("--quick", action="store_true", help="one run of the grid at 1,000 and 10,000 points")
     add("--suite", nargs="+", choices=suites.SUITES, default=["grid"], help="default: grid")
     add("--datasets", nargs="+", metavar="NAME", help="generated sets, public sets or files")
-    add("--columns", action="append", default=[], metavar="A,B", help="the files' features")
-    add("--labels", metavar="COLUMN", help="the files' labels: a column, or another file")
+    reading = {"dest": "reading", "default": [], "help": "for files, as in `dbcvrev score`"}
+    for flag in READING_FLAGS:
+        add(flag, action="append", type=partial("{}={}".format, flag), metavar="VALUE", **reading)
+    for flag in READING_SWITCHES:
+        add(flag, action="append_const", const=flag, **reading)
     add("--sizes", nargs="+", type=size, metavar="N", help="of the generated sets")
     add("--methods", nargs="+", type=method, metavar="METHOD", help=METHOD_HELP)
     add("--runs", type=count, help="seeds for each case; default: 3 for the grid, else 1")

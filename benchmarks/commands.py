@@ -66,7 +66,7 @@ def default_peers(quick: bool) -> list[str]:
 
 def run_command(args: argparse.Namespace) -> bool:
     names = [name for name in args.datasets or () if not datasets.is_generated(name)]
-    fixed = {name: datasets.load_fixed(name, args.columns, args.labels) for name in names}
+    fixed = {name: datasets.load_fixed(name, args.reading) for name in names}
     chosen = {suite: select(suite, args, fixed) for suite in args.suite}
     planned = [case for cases, _ in chosen.values() for case in cases]
     if not planned:

@@ -4,10 +4,11 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from .methods import METHODS, Method, command_score, imported
+from .methods import METHODS, Call, Method, command_score, from_file, imported
 
 FUNCTION = re.compile(r"(?P<module>[\w.]+|.+\.py):(?P<function>\w+)(?:@(?P<python>.+))?")
 
@@ -24,18 +25,20 @@ def resolve(name: str) -> Method:
             + ", ".join(known for known, method in METHODS.items() if method.scores)
         )
     files = tuple(os.path.abspath(word) for word in (program, *arguments) if os.path.isfile(word))
-    return Method(name, name, partial(command_score, arguments, os.getcwd()), files=files)
+    opaque = len({*files}) == 1 and bool(set(arguments[1:]) - {"{}"})  # such as "python -m mine"
+    prepare = partial(command_score, arguments, os.getcwd())
+    return Method(name, name, prepare, files=files, opaque=opaque)
 
 
 def _function(name: str, module: str, function: str, python: str | None) -> Method:
-    folder = Path.cwd()
+    load: Callable[..., Call] = imported
     if module.endswith(".py"):
         if not (file := Path(module).expanduser().absolute()).is_file():
             raise ValueError(f"there is no file {module!r}")
-        folder, module = file.parent, file.stem
+        load, module = from_file, str(file)
     if python:
         if not (found := shutil.which(os.path.expanduser(python))):
             raise ValueError(f"there is no interpreter {python!r}")
         python = os.path.abspath(found)  # Following the link would leave its environment.
-    prepare = partial(imported, module, function)
-    return Method(name, name, prepare, python=python, module=module, search_path=(str(folder),))
+    prepare = partial(load, module, function)
+    return Method(name, name, prepare, python=python, module=module, search_path=(os.getcwd(),))

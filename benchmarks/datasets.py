@@ -230,27 +230,43 @@ def is_generated(name: str) -> bool:
     return True
 
 
-def load_fixed(name: str, columns: Sequence[str] = (), labels: str | None = None) -> Data:
-    """A file, read as `dbcvrev score` reads it, or a public set; either with any variants."""
-    from dbcvrev._input.labels import group_rows
-    from dbcvrev.cli.reading import read_points
-
+def load_fixed(name: str, flags: Sequence[str] = ()) -> Data:
+    """A file, read with the `flags` of `dbcvrev score`, or a public set; with any variants."""
     source = name
     variants: list[Callable[[Data], Data]] = []
     while not Path(source).exists() and (parts := source.rpartition("+"))[2] in VARIANTS:
         source, variants = parts[0], [VARIANTS[parts[2]], *variants]
     if source and Path(source).exists():
-        X, found = read_points(source, columns=columns, labels=labels)
+        X, labels = _read_file(source, flags)
     elif source in (*public.SETS, *public.MICROSCOPY):
-        X, found = public.load(source)
+        X, labels = public.load(source)
+        labels = _numbered(labels)
     else:
         try:
             parse(name)
         except ValueError as error:
             raise ValueError(f"there is no file {name!r}, and {error}") from None
         raise ValueError(f"{name!r} is generated, at any size")
-    # Every implementation understands clusters numbered from 0, with noise as -1.
-    return _varied(Data(X, group_rows(found).codes().astype(np.int64), {}), variants)
+    return _varied(Data(X, labels, {}), variants)
+
+
+def _read_file(path: str, flags: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    from click import ClickException
+
+    from dbcvrev.cli import commands, options
+
+    try:
+        data = options.read(commands.score.make_context("score", [*flags, "--", path]).params)
+    except ClickException as error:
+        raise ValueError(error.format_message()) from None
+    return data.X.astype(np.float64, copy=False), _numbered(data.labels, data.noise_label)
+
+
+def _numbered(labels: Any, *noise_label: Any) -> np.ndarray:
+    """Every implementation understands clusters numbered from 0, with noise as -1."""
+    from dbcvrev._input.labels import group_rows
+
+    return group_rows(labels, *noise_label).codes().astype(np.int64)
 
 
 def fingerprint(data: Data) -> str:

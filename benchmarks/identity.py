@@ -72,8 +72,12 @@ def package_files(name: str, suffixes: tuple[str, ...]) -> list[Path]:
 def with_local_imports(module: str) -> set[Path]:
     """A module's files, and those of all it imports that is not installed as a library."""
     installed = [Path(sysconfig.get_path(kind)) for kind in ("stdlib", "purelib", "platlib")]
-    top = module.partition(".")[0]
-    waiting, seen = package_files(top, PYTHON_LIKE + COMPILED), {top}
+    if module.endswith(".py"):  # a path
+        sys.path.insert(0, str(Path(module).parent))
+        waiting, seen = [Path(module)], set()
+    else:
+        top = module.partition(".")[0]
+        waiting, seen = package_files(top, PYTHON_LIKE + COMPILED), {top}
     files = set(waiting)
     while waiting:
         for name in _imports(waiting.pop()) - seen:

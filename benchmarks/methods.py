@@ -6,8 +6,10 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +36,8 @@ class Method(NamedTuple):
     module: str | None = None
     files: tuple[str, ...] = ()
     search_path: tuple[str, ...] = ()
+    # For a command whose code cannot be found, so that its cells are never reused.
+    opaque: bool = False
 
 
 def unscored(title: str, package: str, prepare: Callable[..., Call], **more: Any) -> Method:
@@ -52,6 +56,24 @@ def calling(function: Callable[..., Any], **fixed: Any) -> Callable[..., Call]:
 
 def imported(module: str, name: str, X: Any, labels: Any, **options: Any) -> Call:
     return partial(getattr(import_module(module), name), X, labels, **options)
+
+
+def from_file(path: str, name: str, X: Any, labels: Any, **options: Any) -> Call:
+    return partial(getattr(_load_file(path), name), X, labels, **options)
+
+
+@cache
+def _load_file(path: str) -> ModuleType:
+    """That very file, even if an installed package has its name. Its neighbours come first."""
+    folder, name = os.path.split(path.removesuffix(".py"))
+    sys.path.insert(0, folder)
+    if name in sys.modules or not name.isidentifier():
+        name = "_measured_file"
+    spec = spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def forced_engine(X: Any, labels: Any, engine: str, **options: Any) -> float:

@@ -16,6 +16,8 @@ import psutil
 from . import ROOT, identity, supervisor, worker
 from .methods import Method
 
+THIS_RUN = os.urandom(6).hex()
+
 
 def cpu_name() -> str:
     with suppress(OSError, IndexError):
@@ -65,9 +67,8 @@ def _own_code(package: str) -> dict[str, Any]:
 def code(method: Method) -> dict[str, Any]:
     """The `libraries`, `version` and `build` that the method would run with now."""
     if method.files:
-        return _own_code(method.package) | {
-            "version": identity.files_digest(map(Path, method.files))
-        }
+        facts = {"version": identity.files_digest(map(Path, method.files))}
+        return _own_code(method.package) | facts | ({"build": THIS_RUN} if method.opaque else {})
     if not (method.python or method.module):
         return _own_code(method.package)
     if supervisor.missing_environment(method):

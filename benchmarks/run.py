@@ -139,6 +139,7 @@ def _cell(
         **outcome,
         **setup,
         "in_grid": in_grid,
+        "fixed": dataset in plan.fixed,
         "time_cap": plan.caps.seconds,
         "memory_cap": plan.caps.memory,
         "commit": provenance.commit(),

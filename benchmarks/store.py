@@ -11,6 +11,7 @@ FORMAT = 2
 NEW_IN_FORMAT_2 = {
     **dict.fromkeys(("cpu_seconds", "starved", "adapter", "build", "in_grid")),
     "own_interpreter": False,
+    "fixed": False,
 }
 FILE_NAME = "cells.jsonl"
 MEASUREMENTS = ("score", "seconds", "cpu_seconds", "calls", "peak_rss", "added_rss")
@@ -52,10 +53,10 @@ def _line(cell: Cell) -> str:
 
 
 def read(folder: Path) -> dict[Key, Cell]:
-    """The latest cell for each data set, size, seed and method."""
+    """The latest cell for each data set, size, seed and method, and a file's latest content."""
     path = folder / FILE_NAME
     lines = _without_torn_end(path.read_bytes()).splitlines() if path.exists() else []
-    cells = {}
+    cells, content = {}, {}
     for number, line in enumerate(lines, 1):
         if not line.strip():
             continue
@@ -67,9 +68,15 @@ def read(folder: Path) -> dict[Key, Cell]:
                     f"but this version reads formats 1 and {FORMAT}"
                 )
             cells[key(cell)] = NEW_IN_FORMAT_2 | cell
+            if cell.get("fixed"):
+                content[cell["dataset"]] = cell["input_hash"]
         except (ValueError, KeyError, TypeError) as error:
             raise ResultsError(f"{path}, line {number}: not a cell ({error!r})") from error
-    return cells
+    return {
+        at: cell
+        for at, cell in cells.items()
+        if not cell["fixed"] or cell["input_hash"] == content[cell["dataset"]]
+    }
 
 
 def _without_torn_end(stored: bytes) -> bytes:

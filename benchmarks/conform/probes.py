@@ -121,7 +121,7 @@ PROBES = [
         "a point with a twin has core distance 0",
         [_facing(CHAIN[[0, 1, 2, 2, 3, 4]], 2)],
         {
-            "duplicates skipped": "zero distances left out of the sum",
+            "duplicates skipped": "zero distances left out of the sum, as in the authors' code",
             "duplicates dropped": "repeated rows dropped",
         },
     ),

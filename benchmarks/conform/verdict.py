@@ -16,7 +16,7 @@ from ..parity import TOLERANCE, definition_score
 from ..report import conformance
 from ..suites import DATASETS
 from ..supervisor import Outcome
-from .probes import PROBES, Probe
+from .probes import DUMBBELLS, PROBES, Probe
 
 # Enough to recognise a convention in a score that was printed with four decimals.
 RECOGNISED = 1e-4
@@ -106,6 +106,18 @@ def agreement(scorer: Scorer, kind: str) -> dict[str, Any]:
     }
 
 
+def _renumbered(data: Data, by: int) -> Data:
+    return data._replace(labels=data.labels + by)
+
+
+def _takes_zero_for_noise(method: Method, caps: supervisor.Caps) -> bool:
+    """As R and the authors' code do. Every probe would then lose its first cluster."""
+    given, raised = supervisor.score_each(method, [DUMBBELLS, _renumbered(DUMBBELLS, 1)], caps)
+    if raised["status"] != "ok" or raised["score"] == 0:
+        return False
+    return given["status"] != "ok" or abs(given["score"] - raised["score"]) > RECOGNISED
+
+
 def conform(name: str, method: Method, caps: supervisor.Caps, record: Path | None = None) -> bool:
     """Print the findings, and keep them in the folder `record`. True only on agreement."""
     if missing := supervisor.missing_environment(method):
@@ -114,11 +126,16 @@ def conform(name: str, method: Method, caps: supervisor.Caps, record: Path | Non
         raise OSError(public.MISSING)
     version = provenance.code(method)["version"]
 
+    from_one = _takes_zero_for_noise(method, caps)
+
     def scorer(inputs: Sequence[Data]) -> list[Outcome]:
-        return supervisor.score_each(method, inputs, caps)
+        return supervisor.score_each(method, [_renumbered(each, from_one) for each in inputs], caps)
 
     print(f"{method.title}, against the definition in docs/method.md\n", flush=True)
     findings, rules = conventions(scorer), {probe.topic: probe.rule for probe in PROBES}
+    if from_one:
+        how = "takes the label 0 for noise, not -1, so all labels were raised by 1 for the rest"
+        findings = {"labels": {"outcome": "differs", "how": how}} | findings
     for topic, finding in findings.items():
         outcome = finding["outcome"].replace("differs", "DIFFERS")
         print(f"{topic:<21} {outcome:<8} {finding.get('how', '')}".rstrip())

@@ -218,7 +218,7 @@ def setup(cells: Sequence[store.Cell]) -> list[str]:
 def notes(cells: Sequence[store.Cell]) -> list[str]:
     """What a reader needs beside any table of these cells' times."""
     reasons = sorted({cell["message"] for cell in cells if cell["status"] == "not repeated"})
-    once = [f"Where {reason}, only run 1 was measured." for reason in reasons]
+    once = [f"Where {reason}, only run 1 was measured and compared." for reason in reasons]
     return once + [text.STARVED_NOTE] * any(cell["starved"] for cell in cells)
 
 

@@ -16,7 +16,8 @@ import pyarrow as pa
 import pytest
 
 from dbcvrev import dbcv_score
-from dbcvrev.cli.reading import formats, read_points
+from dbcvrev.cli.reading import formats
+from dbcvrev.cli.reading.dataset import Request, read_dataset
 
 FILES = Path(__file__).with_name("files")
 EXPECTED = list(csv.reader((FILES / "expected.csv").read_text().splitlines()))[1:]
@@ -47,7 +48,8 @@ def test_files_as_other_programs_write_them(arguments, score, cli, monkeypatch):
 
 
 def test_every_bit_survives(store, frame, blobs):
-    X, labels = read_points(store(frame))
+    data = read_dataset(Request(str(store(frame))))
+    X, labels = data.X, data.labels
     np.testing.assert_array_equal(X, blobs.X)
     np.testing.assert_array_equal(labels, blobs.labels)
 

@@ -116,3 +116,12 @@ def test_the_table_shows_what_was_recorded(tmp_path):
     totals, differences = conformance.regions(tmp_path)["conformance"]
     assert list(totals.rows[0].values()) == ["k-DBCV", "1 of 3; no score on 1; worst gap 0.5 (a)"]
     assert differences.rows == [{"Implementation": "k-DBCV", "Differs on": "noise", "How": "so"}]
+
+
+def test_a_method_that_takes_0_for_noise_is_told_so(monkeypatch, tmp_path, capsys):
+    monkeypatch.setattr(public, "available", lambda: False)
+    (tmp_path / "like_r.py").write_text(
+        "from dbcvrev import dbcv_score\ndef f(X, l): return dbcv_score(X, l, noise_label=0)\n"
+    )
+    assert main(["conform", f"{tmp_path / 'like_r.py'}:f"]) == 1
+    assert "FAILED: it differs on labels." in capsys.readouterr().out

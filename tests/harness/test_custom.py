@@ -85,3 +85,36 @@ def test_a_peer_runs_in_its_own_environment(name):
         assert outcome["score"] == pytest.approx(recorded.generated_scores(name)["moons", 500, 0])
     else:
         assert 0.3 < outcome["score"] < 0.9  # Distances that are not squared give less.
+
+
+@pytest.mark.parametrize("name", ["dbcvrev.py", "reference.py", "my-impl.v2.py"])
+def test_a_named_file_is_the_one_that_runs(name, run, tmp_path):
+    (tmp_path / "d").mkdir()
+    (tmp_path / "d" / name).write_text("from helper import K\ndef dbcv_score(X, l): return K\n")
+    for value in (0.125, 0.25):
+        (tmp_path / "d" / "helper.py").write_text(f"K = {value}")
+        assert run(f"d/{name}:dbcv_score")["score"] == value
+
+
+def test_only_a_files_latest_content_counts(run, tmp_path):
+    run("dbcvrev")
+    lines = (tmp_path / "points.csv").read_text().splitlines()
+    (tmp_path / "points.csv").write_text("\n".join(lines[:-2]))
+    assert run("dbcvrev")["n"] == 31
+
+
+def test_a_file_takes_the_commands_reading_flags(run, tmp_path, capsys):
+    (tmp_path / "mine.py").write_text("def f(X, labels): return sum(labels == -1) + X.shape[1] / 4")
+    start = ["run", "--methods", "mine:f", "--datasets", "points.csv", "--out", "out"]
+    flags = ["--noise-label", "a", "--noise-label", "-1", "--columns", "x", "--header"]
+    assert main([*start, *flags]) == 0
+    assert [cell["score"] for cell in store.read(tmp_path / "out").values()] == [18.25]
+    assert main([*start, "--skip", "many"]) == 1
+    assert "--skip" in capsys.readouterr().err
+
+
+def test_a_command_that_names_no_file_is_measured_in_each_run(run, tmp_path, monkeypatch):
+    for value in ("0.5", "0.25"):
+        (tmp_path / "mine.py").write_text(f"print({value})")
+        monkeypatch.setattr("benchmarks.provenance.THIS_RUN", value)
+        assert run(shlex.join([sys.executable, "-Bm", "mine"]))["score"] == float(value)

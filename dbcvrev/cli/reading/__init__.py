@@ -5,7 +5,3 @@
 with the rows, and `dataset` runs these steps. What could be read in two ways is a ValueError that
 names the flag that settles it.
 """
-
-from .dataset import read_points
-
-__all__ = ["read_points"]

@@ -49,15 +49,6 @@ class Dataset:
     key_name: str = ""
 
 
-def read_points(
-    path: str | os.PathLike, columns: Sequence[str] = (), labels: str | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """The features, as float64, and the labels that `dbcvrev score` finds in a file."""
-    data = read_dataset(Request(os.fspath(path), columns=columns, labels=labels))
-    assert data.labels is not None
-    return data.X.astype(np.float64, copy=False), data.labels
-
-
 def read_dataset(request: Request) -> Dataset:
     if [request.file, request.labels, request.truth].count("-") > 1:
         raise ValueError("standard input can be read only once")
