@@ -76,7 +76,7 @@ def test_other_forms_of_input(clustered):
         check(D, labels, metric="precomputed", dimension=4)
     check(X, labels, metric=lambda u, v: np.abs(u - v).sum())
     check(X.astype(np.float32).astype(float), labels, form=lambda X: X.astype(np.float32))
-    wide = sparse.random_array((150, 9000), density=0.02, rng=0).toarray()
+    wide = sparse.random_array((150, 9000), density=0.02, random_state=0).toarray()
     rows = dbcv_report(sparse.csr_array(wide), labels, metric="cosine").rows()
     pd.testing.assert_frame_equal(
         rows, dbcv_report(wide, labels, metric="cosine").rows(), rtol=4e-4, atol=8e-4
