@@ -41,7 +41,7 @@ gate: $(VENV)/.bench
 
 # Measures again everything that is published, in an environment with pinned versions.
 publish:
-	@echo "This takes about 45 minutes on two idle cores, and needs 20 GB of memory. It can be resumed."
+	@echo "This takes about 35 minutes on two idle cores, and needs 20 GB of memory. It can be resumed."
 	$(MAKE) VENV=.venv-publish PINS=benchmarks/pins/publish.txt data peers .venv-publish/.bench
 	.venv-publish/bin/python -m benchmarks publish $(PUBLISH_ARGS)
 
