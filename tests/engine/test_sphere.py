@@ -6,7 +6,7 @@ import pytest
 from dbcvrev import dbcv_score
 from dbcvrev._engine import forced
 from reference import definition
-from tests.engine.shapes import assert_is_the_definitions, engine_tree
+from tests.engine.shapes import assert_bounds_hold, assert_is_the_definitions, engine_tree
 
 
 def around(latitude, longitude, size):
@@ -78,3 +78,14 @@ def test_clusters_closer_than_a_chord_can_show():
     expected = definition.dbcv(X, labels, metric="haversine").score
     with forced("tree"):
         assert dbcv_score(X, labels, metric="haversine") == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("size", [0.03, 0.2])
+def test_tight_bounds_on_a_continent_need_no_sum_over_all_pairs(size):
+    rng = np.random.default_rng(0)
+    towns = around(20, -100, size)(rng, 300)
+    X = towns[rng.integers(300, size=4000)] + size / 20 * rng.normal(size=(4000, 2))
+    tree = engine_tree(X, "tree", "haversine", per_row=True)
+    assert_bounds_hold(tree, engine_tree(X, "dense", "haversine")["core_low"])
+    assert np.all(tree["core_high"] <= tree["core_low"] * (1 + 4.001e-4))
+    assert np.mean(tree["core_low"] < tree["core_high"]) > 0.9

@@ -12,16 +12,17 @@ cdef double DOMINANT = 1000             # an own leaf that adds this many times 
 cdef double FINEST_TOLERANCE = 1e-13    # below this, narrowing goes all the way
 cdef double EXACT_TOLERANCE = 1e-17
 # The series for an arc is too long by 0.015 chord^6 at most. A leaf's least factor is below 1 by
-# chord^2 / 12 times an exponent of 1/2 or more, and that leaves a term short by less than this
-# multiple of its cube.
+# chord^2 / 12 times an exponent of 1/2 or more, or 97% of that down to LEAST_CHORD_FACTOR. That
+# leaves a term short by less than this multiple of its cube.
 cdef double CHORD_SERIES_ERROR = 120
-cdef double LEAST_CHORD_FACTOR = 0.995
+cdef double LEAST_CHORD_FACTOR = 0.95
 
 cdef enum:
     NARROWINGS = 6  # the last one leaves a single value
     SAMPLED_LEAVES = 24
     ROWS_WORTH_SHARING = 2000
     NODE_PAIRS = 70  # a node costs a walk as much as this many pairs
+    ARC_PAIRS = 30   # and an arc by the haversine formula
     # Last walks are the mark of a lattice, so they hasten the end of the budget.
     LAST_WALK_WEIGHT = 4
 
@@ -139,7 +140,7 @@ cdef class CoreBounds(Intervals):
         cdef float[LEAF_SIZE] own_lower, own_upper
         cdef double lower, upper
         cdef int64_t bits = 0
-        add_points(sums, self.tree, leaf, self.least_factor(1 / (sums.scale * sums.scale)))
+        add_points(sums, self.tree, leaf, self.least_factor(1 / (sums.scale * sums.scale)), 1)
         sum_masses(sums, True)
         memcpy(own_lower, sums.lower, sizeof(own_lower))
         memcpy(own_upper, sums.upper, sizeof(own_upper))
@@ -255,26 +256,36 @@ cdef class CoreBounds(Intervals):
             i, lane = leaves[h] // PANEL, leaves[h] % PANEL
             cell = nodes[i] * PANEL + lane
             if cell != walk.own_leaf:
-                self.open_leaf(cell, shares[i].least_factor[lane], walk)
+                self.open_leaf(
+                    cell, shares[i].least_factor[lane], shares[i].most_factor[lane], walk
+                )
         for i in range(0, open_count, PANEL):
             self.open_cells(to_open + i, min(PANEL, open_count - i), walk)
 
-    cdef inline void open_leaf(self, index leaf, double least_factor, Walk* walk) noexcept nogil:
-        cdef double total
+    cdef inline void open_leaf(
+        self, index leaf, double least_factor, double most_factor, Walk* walk
+    ) noexcept nogil:
+        cdef double total, error
         cdef bint by_chord
-        walk.masses += self.tree.cells[leaf].stop - self.tree.cells[leaf].start
+        cdef index count = self.tree.cells[leaf].stop - self.tree.cells[leaf].start
+        walk.masses += count
         if walk.sums:
-            add_points(walk.sums, self.tree, leaf, least_factor)
+            add_points(walk.sums, self.tree, leaf, least_factor, most_factor)
             if walk.sums.masses >= MASSES:
                 sum_masses(walk.sums, False)
         elif walk.slot >= 0:
-            # Short arcs follow from their chords, but for an error that only the last walk minds.
+            # Arcs follow from their chords, if the walk does not mind the series' error.
             by_chord = self.points.curved and walk.share > EXACT_TOLERANCE and (
                 least_factor > LEAST_CHORD_FACTOR
             )
             total = self.leaf_total(leaf, walk.slot, walk.unit, by_chord)
+            error = total * CHORD_SERIES_ERROR * (1 - least_factor) ** 3 if by_chord else 0
+            if error > walk.share * walk.floor:
+                by_chord, error = False, 0
+                total = self.leaf_total(leaf, walk.slot, walk.unit, False)
+            walk.masses += ARC_PAIRS * count * (self.points.curved and not by_chord)
             walk.lower += total
-            walk.upper += total * (1 + by_chord * CHORD_SERIES_ERROR * (1 - least_factor) ** 3)
+            walk.upper += total + error
 
     cdef inline double leaf_total(
         self, index leaf, index slot, double unit, bint by_chord
@@ -372,5 +383,7 @@ cdef class CoreBounds(Intervals):
         else:
             self.enclose(unit, walk.lower, walk.upper, 0, self.points.blur, &low, &high)
             self.tighten(slot, low, high)
-        cdef index pairs = walk.masses + NODE_PAIRS * walk.nodes_seen
+        cdef double pairs = walk.masses + NODE_PAIRS * walk.nodes_seen
+        if self.points.curved:  # where the budget is in arcs
+            pairs /= ARC_PAIRS
         return self.spend(pairs * (LAST_WALK_WEIGHT if last else 1))

@@ -120,17 +120,17 @@ cdef inline void add_to_bounds(
 
 
 cdef inline void add_points(
-    LeafSums* sums, KDTree tree, index leaf, double least_factor
+    LeafSums* sums, KDTree tree, index leaf, double least_factor, double most_factor
 ) noexcept nogil:
     cdef index start = tree.cells[leaf].start, count = tree.cells[leaf].stop - start, j
+    cdef vec weights
     cdef int h
     localise(sums, tree.point(start), count, sums.places + sums.masses, MASS_ROOM)
     for j in range(0, count, PANEL):
         for h in range(PARTS):
-            store_singles(
-                sums.weight + sums.masses + j + h * LANES, load(tree.weight + start + j + h * LANES)
-            )
-    sums.least_factor = min(sums.least_factor, <float>least_factor)
+            weights = load(tree.weight + start + j + h * LANES) * splat(most_factor)
+            store_singles(sums.weight + sums.masses + j + h * LANES, weights)
+    sums.least_factor = min(sums.least_factor, <float>(least_factor / most_factor))
     sums.masses += count
 
 

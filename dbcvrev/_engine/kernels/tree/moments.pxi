@@ -22,6 +22,7 @@ cdef struct Shares:
     double width[PANEL]
     # What each of its points must be weighted by, if they are summed by their gaps.
     double least_factor[PANEL]
+    double most_factor[PANEL]
 
 
 @cython.final
@@ -163,7 +164,7 @@ cdef class Moments:
         cdef vec excess = curvature * (deviation * deviation)
         cdef vec least = load(self.count + cell), most = least
         cdef vec factors[2]
-        factors[0] = one
+        factors[0] = factors[1] = one
         if d == 3 and self.sphere is not None:
             gap = vsqrt(farthest) + load(self.radius + cell)
             factors[0] = one / self.sphere.stretch(gap * gap, True)
@@ -178,3 +179,4 @@ cdef class Moments:
         store(shares.most_weight + k, most_weight)
         store(shares.width + k, (most_weight - least) * terms[1])
         store(shares.least_factor + k, factors[0])
+        store(shares.most_factor + k, factors[1])
