@@ -117,6 +117,7 @@ cdef class Intervals:
         """Until no interval is wider than this share of its values."""
         cdef index slot
         for slot in range(self.slots.count):
+            self.allow_for_a_point()
             while not self.high[slot] <= self.low[slot] * (1 + share):
                 self.narrow(slot)
         return 0
