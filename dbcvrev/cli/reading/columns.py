@@ -88,8 +88,8 @@ def key_columns(table: Table, among: Sequence[int], is_spare: bool = False) -> l
     distinct = [at for at in among if is_discrete(cells[at]) and not repeats(cells[at])]
     ids = [at for at in distinct if _is_named_as_id(table, at)]
     texts = [at for at in distinct if not is_numeric(cells[at]) and "\0" not in cells[at][0]]
-    unique = [at for at in distinct if len(set(cells[at])) == len(cells[at]) >= 20]
-    unique = [at for at in unique if is_numeric(cells[at])]
+    numeric = [at for at in distinct if is_numeric(cells[at])]
+    unique = [at for at in numeric if len(set(cells[at])) == len(cells[at]) >= 20]
     numbers = [at for at in unique if is_spare or (at == 0 and not all(map(is_discrete, cells)))]
     return list(dict.fromkeys(ids + texts + numbers))
 

@@ -48,13 +48,15 @@ def pair_rows(
     for at, same in shared.items():
         ours, theirs = read_keys(data, same), read_keys(labels, at)
         must_agree = is_discrete(labels.sample[at]) and len(ours) == len(theirs)
-        if (must_agree and any(ours != theirs)) or _is_reordered(ours, theirs, to_rounding=True):
+        is_reordered = _is_reordered(ours, theirs) or _is_reordered_and_rounded(ours, theirs)
+        if (must_agree and any(ours != theirs)) or is_reordered:
             raise ValueError(
                 f"{labels.describe(at)} differs from the data's, or is in another order; "
                 "name a column that tells the rows apart with --key"
             )
     for at in key_columns(labels, others) if not keys else []:
-        if _counts_rows(theirs := read_keys(labels, at)) < _counts_rows(theirs, in_any_order=True):
+        theirs = read_keys(labels, at)
+        if any(_is_reordered(numbers, theirs) for numbers in _row_numbers(len(theirs))):
             raise ValueError(
                 f"the row numbers in {labels.describe(at)} are shuffled, and the data have none; "
                 "sort by them, or remove them to pair the rows by position"
@@ -75,16 +77,22 @@ def _join(ours: pd.Index, theirs: pd.Index, column: str) -> np.ndarray:
     return theirs.get_indexer(ours)
 
 
-def _is_reordered(ours: pd.Index, theirs: pd.Index, to_rounding: bool = False) -> bool:
-    if to_rounding and len(ours) == len(theirs):  # as when one file keeps fewer digits
-        a, b = (
-            pd.to_numeric(k.str.replace(",", "."), "coerce").astype(float) for k in (ours, theirs)
-        )
-        if 100 * np.nansum(abs(np.sort(a) - np.sort(b))) < np.nansum(abs(a - b)):
-            return True
+def _is_reordered(ours: pd.Index, theirs: pd.Index) -> bool:
     return not ours.equals(theirs) and ours.sort_values().equals(theirs.sort_values())
 
 
-def _counts_rows(keys: pd.Index, in_any_order: bool = False) -> bool:
-    kind = set if in_any_order else list
-    return any(kind(keys) == kind(map(str, range(n, n + len(keys)))) for n in (0, 1))
+def _is_reordered_and_rounded(ours: pd.Index, theirs: pd.Index) -> bool:
+    """Whether the numbers agree far better once sorted, as when one file keeps fewer digits."""
+    if len(ours) != len(theirs):
+        return False
+    a, b = (pd.to_numeric(k.str.replace(",", "."), "coerce").astype(float) for k in (ours, theirs))
+    return bool(100 * np.nansum(abs(np.sort(a) - np.sort(b))) < np.nansum(abs(a - b)))
+
+
+def _row_numbers(count: int) -> list[pd.Index]:
+    """As keys, from 0 and from 1."""
+    return [pd.RangeIndex(first, first + count).astype(str) for first in (0, 1)]
+
+
+def _counts_rows(keys: pd.Index) -> bool:
+    return any(map(keys.equals, _row_numbers(len(keys))))
